@@ -1,2 +1,5 @@
-//! x
-fn main(){}
+//! The `rjob` command.
+
+fn main() -> std::process::ExitCode {
+    rjob::cli::main()
+}

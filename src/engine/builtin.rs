@@ -1,0 +1,1 @@
+//! Runs streaming jobs on this machine, with no Java.

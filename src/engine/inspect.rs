@@ -1,0 +1,1 @@
+//! Watches YARN applications, fetches their logs, and finds why they failed.

@@ -1,0 +1,1 @@
+//! This machine's file system, with the guarantees that rjob needs of HDFS.

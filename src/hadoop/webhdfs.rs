@@ -1,0 +1,4 @@
+//! HDFS over its REST interface.
+
+/// A client for one HDFS.
+pub struct WebHdfs {}

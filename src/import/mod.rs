@@ -1,0 +1,1 @@
+//! Turns shell scripts, job.xml and Oozie applications into a manifest.

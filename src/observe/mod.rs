@@ -1,0 +1,5 @@
+//! Looks at a target, without changing it.
+
+pub mod cluster;
+
+pub use cluster::ClusterFacts;

@@ -1,0 +1,1 @@
+//! A plan as a file, to be applied later.

@@ -1,0 +1,1 @@
+//! Local files, stored on the target by content and reused.

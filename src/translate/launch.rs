@@ -1,0 +1,1 @@
+//! What `hadoop jar` would run, as one value.

@@ -1,0 +1,1 @@
+//! What one run adds to a job's properties, and how its application master starts.
