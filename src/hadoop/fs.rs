@@ -8,6 +8,7 @@ use futures::TryStreamExt as _;
 use futures::stream::BoxStream;
 
 use super::path::FsPath;
+use crate::diagnostic::{Diagnostic, Diagnostics};
 
 /// The result of a file system call.
 pub type FsResult<T> = Result<T, FsError>;
@@ -31,6 +32,20 @@ pub struct FsError {
     pub help: Option<String>,
 }
 
+impl From<FsError> for Diagnostic {
+    fn from(error: FsError) -> Self {
+        let mut finding = Self::error("filesystem", error.to_string());
+        finding.help = error.help;
+        finding
+    }
+}
+
+impl From<FsError> for Diagnostics {
+    fn from(error: FsError) -> Self {
+        Diagnostic::from(error).into()
+    }
+}
+
 /// The failures that callers tell apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FsErrorKind {
@@ -51,6 +66,8 @@ pub enum FsErrorKind {
 pub struct FileStatus {
     /// Where it is.
     pub path: FsPath,
+    /// Its inode number, which an append keeps and a replacement does not; 0 if unknown.
+    pub id: u64,
     /// Whether it is a folder.
     pub is_dir: bool,
     /// Its size in bytes; 0 for a folder.

@@ -1,8 +1,10 @@
 //! A job and its target, fully resolved. Data only.
 
 mod kind;
+pub mod mask;
 mod paths;
 mod policy;
+mod settings;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -14,6 +16,8 @@ pub use kind::{
 };
 pub use paths::{Artifact, ArtifactSource, Input, InputSource, LocalPath, Output, WrittenPath};
 pub use policy::{Policy, ReasonKind, Rerun, WaitForInput};
+
+pub use settings::{Effect, Settings};
 
 use crate::diagnostic::Span;
 use crate::hadoop::connection::{SecretRef, TargetSpec};

@@ -3,3 +3,7 @@
 pub mod cluster;
 
 pub use cluster::ClusterFacts;
+
+/// What was seen of each job.
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {}

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Span;
 use crate::job::ReasonKind;
+use crate::observe::Snapshot;
 
 /// What the user asks of a plan.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +24,8 @@ pub struct PlanOptions {
 pub struct Plan {
     /// Every selected job, in the graph's order.
     pub jobs: Vec<JobPlan>,
+    /// What was seen of the jobs that have work to do.
+    pub snapshot: Snapshot,
 }
 
 /// What apply would do for one job.
