@@ -166,6 +166,9 @@ pub struct CreateOptions {
     pub mode: Option<u16>,
     /// Replicas; by default the file system's.
     pub replication: Option<u16>,
+    /// Whether the caller can bear the file's time moving on shortly after the call, which spares
+    /// the wait for HDFS to close it.
+    pub time_may_move: bool,
 }
 
 /// How a rename ended.

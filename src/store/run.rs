@@ -46,9 +46,10 @@ impl RunFolder {
         self.root.join("_ticket")
     }
 
-    /// Made, as a file or folder, once a launcher or a process has succeeded.
+    /// Made, as a file or folder, once a launcher or a process has succeeded. A launcher job commits
+    /// into the run's folder, so Hadoop writes it.
     pub fn marker(&self) -> FsPath {
-        self.root.join("_ok")
+        self.root.join("_SUCCESS")
     }
 
     /// The path behind `{{ scratch }}`. Its own name is not hidden, so that a driver can read it back.
