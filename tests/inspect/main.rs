@@ -1,1 +1,6 @@
-//! Tests of inspect.
+//! Watching applications, their logs and failures, and the checks that need a cluster.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod cluster;

@@ -1,0 +1,3 @@
+//! Tests that need Hadoop.
+
+mod harness;
