@@ -29,6 +29,8 @@ pub struct Context {
     pub var_files: Vec<PathBuf>,
     /// The time that `today` and `now` stand for.
     pub now: Timestamp,
+    /// The options that lead another command to the same jobs, as the user wrote them.
+    written_options: Vec<String>,
 }
 
 /// A project and what is known of its target without contacting it.
@@ -43,6 +45,7 @@ pub struct Offline {
 
 impl Context {
     pub(super) fn new(args: GlobalArgs) -> CommandResult<Self> {
+        let written_options = args.written();
         let start = args.directory.unwrap_or_else(|| ".".into());
         // The final dot makes a file fail here too.
         let current_dir = start.join(".").canonicalize().map_err(|error| {
@@ -56,12 +59,21 @@ impl Context {
             var_files: args.var_files.iter().map(|file| current_dir.join(file)).collect(),
             now: args.now.unwrap_or_else(Timestamp::now),
             environment: process::environment(current_dir),
+            written_options,
         })
     }
 
     /// Where a path from the command line leads.
     pub fn path(&self, written: impl AsRef<Path>) -> PathBuf {
         self.environment.current_dir.join(written)
+    }
+
+    /// A command on the same project and target, to suggest to the user.
+    pub fn command_line(&self, command: &str, arguments: &[impl AsRef<str>]) -> String {
+        let arguments = arguments.iter().map(AsRef::as_ref);
+        let words = arguments.chain(self.written_options.iter().map(String::as_str));
+        let quoted = words.map(|word| shlex::try_quote(word).unwrap_or(word.into()));
+        itertools::join(["rjob".into(), command.into()].into_iter().chain(quoted), " ")
     }
 
     /// The absolute path of the project's manifest.

@@ -9,6 +9,7 @@ mod process;
 pub mod text;
 pub mod ui;
 pub mod units;
+pub mod views;
 
 use std::process::ExitCode;
 
