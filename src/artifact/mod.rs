@@ -1,26 +1,32 @@
 //! Hashes of a job's local files, and what its jars, classes and scripts show. Each file is read once.
 
+mod class;
+mod class_path;
+mod expand;
+mod file;
+mod jar;
+mod jar_manifest;
+mod library;
+mod script;
+mod signature;
+mod stock;
+
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use class::{Class, ClassKind};
+pub use class_path::{Ancestry, ClassPath, Lookup};
+pub use expand::local_pattern;
+pub use file::LocalFile;
+pub use jar::JarEntry;
+pub use library::Library;
+pub use script::Script;
+pub use signature::{JavaType, Signature, Supertype};
+
 use crate::diagnostic::{Diagnostic, Span};
-use crate::job::Job;
-
-/// Reads local artifacts, and remembers them for the jobs that share them.
-#[derive(Default)]
-pub struct Library {}
-
-impl Library {
-    /// Expands a job's globs and reads its local files. Blocks. Instances of a fleet that name the
-    /// same artifacts share one result.
-    pub fn load(&self, _job: &Job) -> Arc<JobArtifacts> {
-        todo!()
-    }
-}
 
 /// The key that ships an artifact.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     /// `jar`.
     Jar,
@@ -34,6 +40,25 @@ pub enum Role {
     StreamingJar,
     /// `driver.classpath`.
     DriverClasspath,
+}
+
+impl Role {
+    /// The manifest key.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Jar => "jar",
+            Self::Libjar => "libjars",
+            Self::File => "files",
+            Self::Archive => "archives",
+            Self::StreamingJar => "streaming.jar",
+            Self::DriverClasspath => "driver.classpath",
+        }
+    }
+
+    /// Whether the key names code, which a build makes.
+    pub fn is_code(self) -> bool {
+        !matches!(self, Self::File | Self::Archive)
+    }
 }
 
 /// Where a shipped file is.
@@ -60,37 +85,13 @@ pub struct Shipped {
     pub span: Span,
 }
 
-/// A file or folder on this machine.
-#[derive(Debug)]
-pub struct LocalFile {
-    /// Its absolute path.
-    pub path: PathBuf,
-    /// Its size in bytes; for a folder, that of all below it.
-    pub size: u64,
-    /// For a folder, the relative paths of all files below it, sorted.
-    pub members: Option<Vec<String>>,
-    /// The hash of its exact content, in hex: the name of its upload.
-    pub content_hash: String,
-}
-
-/// One entry of a jar that counts towards its identity.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct JarEntry {
-    /// Its path in the jar.
-    pub name: String,
-    /// A hash of its content.
-    pub hash: u64,
-}
-
-impl LocalFile {
-    /// For a jar, the entries that count towards its identity, sorted by name.
-    pub fn jar_entries(&self) -> Option<&[JarEntry]> {
-        todo!()
-    }
-
-    /// For a jar, the Main-Class of its manifest.
-    pub fn main_class(&self) -> Option<&str> {
-        todo!()
+impl Shipped {
+    /// The file, if it is on this machine.
+    pub fn local(&self) -> Option<&LocalFile> {
+        match &self.location {
+            Location::Local(file) => Some(file),
+            Location::Target(_) | Location::Node(_) => None,
+        }
     }
 }
 
@@ -103,7 +104,12 @@ pub struct JobArtifacts {
     pub local_inputs: BTreeMap<usize, Vec<Arc<LocalFile>>>,
     /// Files that are missing or cannot be read, all as errors. They are left out of the above.
     pub problems: Vec<Diagnostic>,
-    /// What the fingerprint counts of local files: a hash for each of `jar`, `libjars`, `files.LINK`,
-    /// `archives.LINK`, `input.N` and the like. Neither a jar's name nor its build stamps count.
+    /// What the fingerprint counts of local files. Records keep these hashes, so neither the keys
+    /// nor the way that they are computed may change.
+    ///
+    /// - `jar`, `libjars`, `streaming.jar` and `driver.classpath` cover the entries of each jar, in
+    ///   classpath order. Neither a jar's name nor its build stamps count.
+    /// - `files.LINK` and `archives.LINK` cover the exact content.
+    /// - `input.N` covers the base name and content of each match.
     pub digests: BTreeMap<String, String>,
 }

@@ -1,0 +1,124 @@
+//! One local file or folder, and its hash.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use walkdir::WalkDir;
+
+use super::jar::{Jar, JarEntry};
+use super::script::Script;
+
+/// A file or folder on this machine.
+#[derive(Debug)]
+pub struct LocalFile {
+    /// Its absolute path.
+    pub path: PathBuf,
+    /// Its size in bytes; for a folder, that of all below it.
+    pub size: u64,
+    /// For a folder, the relative paths of all files below it, sorted.
+    pub members: Option<Vec<String>>,
+    /// The hash of its exact content, in hex: the name of its upload.
+    pub content_hash: String,
+    jar: OnceLock<Result<Jar, String>>,
+    script: OnceLock<Option<Script>>,
+}
+
+impl LocalFile {
+    /// Hashes a file, or the names and contents of all files below a folder.
+    pub(super) fn read(path: &Path) -> io::Result<Self> {
+        let (members, size, hash) = if path.is_dir() {
+            let members = list_members(path)?;
+            let mut hasher = blake3::Hasher::new_derive_key("rjob folder");
+            let mut size = 0;
+            for member in &members {
+                let (member_size, hash) = hash_file(&path.join(member))
+                    .map_err(|error| io::Error::other(format!("{member}: {error}")))?;
+                hasher.update(member.as_bytes()).update(b"\0").update(hash.as_bytes());
+                size += member_size;
+            }
+            (Some(members), size, hasher.finalize())
+        } else {
+            let (size, hash) = hash_file(path)?;
+            (None, size, hash)
+        };
+        Ok(Self {
+            path: path.to_owned(),
+            size,
+            members,
+            content_hash: hash.to_hex().to_string(),
+            jar: OnceLock::new(),
+            script: OnceLock::new(),
+        })
+    }
+
+    /// Its base name.
+    pub fn name(&self) -> String {
+        super::expand::base_name(&self.path)
+    }
+
+    /// For a jar, the entries that count towards its identity, sorted by name.
+    pub fn jar_entries(&self) -> Option<&[JarEntry]> {
+        Some(self.sound_jar()?.entries())
+    }
+
+    /// For a jar, the Main-Class of its manifest.
+    pub fn main_class(&self) -> Option<&str> {
+        self.sound_jar()?.main_class()
+    }
+
+    /// What the file shows when it is started as a program; `None` for a folder.
+    pub fn script(&self) -> Option<&Script> {
+        self.script.get_or_init(|| Script::read(&self.path).ok()).as_ref()
+    }
+
+    /// The file as a jar, or why it is none; `None` for a folder.
+    pub(super) fn jar(&self) -> Option<&Result<Jar, String>> {
+        let open = || Jar::open(&self.path).map_err(|error| error.to_string());
+        self.members.is_none().then(|| self.jar.get_or_init(open))
+    }
+
+    pub(super) fn sound_jar(&self) -> Option<&Jar> {
+        self.jar()?.as_ref().ok()
+    }
+
+    /// A hash of the file as code, which a rebuild leaves alone.
+    pub(super) fn identity(&self) -> &str {
+        self.sound_jar().map_or(&self.content_hash, Jar::identity)
+    }
+}
+
+/// Whether tools leave a file of this name behind on one machine and not on another. Shipping it
+/// would rerun a job from a fresh clone.
+pub(super) fn is_litter(name: &str) -> bool {
+    matches!(name, "__pycache__" | ".DS_Store" | ".git" | ".rjob")
+}
+
+fn hash_file(path: &Path) -> io::Result<(u64, blake3::Hash)> {
+    // Opening a pipe would wait for ever, and a device may never end.
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is neither a regular file nor a folder"));
+    }
+    let mut hasher = blake3::Hasher::new();
+    hasher.update_reader(File::open(path)?)?;
+    Ok((hasher.count(), hasher.finalize()))
+}
+
+fn list_members(folder: &Path) -> io::Result<Vec<String>> {
+    let mut members = Vec::new();
+    let walk = WalkDir::new(folder).follow_links(true).min_depth(1).into_iter();
+    for entry in walk.filter_entry(|entry| !is_litter(&entry.file_name().to_string_lossy())) {
+        let entry = entry.map_err(io::Error::other)?;
+        if entry.file_type().is_dir() {
+            continue;
+        }
+        let relative = entry.path().strip_prefix(folder).map_err(io::Error::other)?;
+        let name = relative.to_str().ok_or_else(|| {
+            io::Error::other(format!("the name of {} is not UTF-8", relative.display()))
+        })?;
+        members.push(name.to_owned());
+    }
+    members.sort();
+    Ok(members)
+}
