@@ -3,10 +3,11 @@
 pub mod cluster;
 
 use crate::artifact::JobArtifacts;
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostics, Severity};
 use crate::hadoop::connection::Setup;
 use crate::job::Job;
 use crate::observe::ClusterFacts;
+use crate::translate;
 
 /// What a check may look at.
 #[derive(Clone, Copy)]
@@ -26,6 +27,25 @@ pub struct Subject<'a> {
 }
 
 /// Runs every check on every job, and drops the warnings that a job allows.
-pub fn check(_subjects: &[Subject<'_>]) -> Diagnostics {
-    Diagnostics::default()
+pub fn check(subjects: &[Subject<'_>]) -> Diagnostics {
+    let mut all = Diagnostics::default();
+    for subject in subjects {
+        let Subject { project, job, artifacts, setup, .. } = *subject;
+        let mut findings = artifacts.problems.clone();
+        for finding in findings.iter_mut().filter(|it| it.code == "missing-jar" && !subject.runs) {
+            finding.severity = Severity::Warning;
+        }
+        match translate::job_conf(project, job, artifacts, setup) {
+            Ok(conf) => findings.extend(
+                subject.cluster.into_iter().flat_map(|facts| cluster::check(subject, &conf, facts)),
+            ),
+            Err(errors) => findings.extend(errors),
+        }
+        findings.retain(|finding| {
+            finding.severity == Severity::Error
+                || !job.policy.allow.iter().any(|it| it == finding.code)
+        });
+        all.extend(findings.into_iter().map(|finding| finding.in_job(&job.name)));
+    }
+    all
 }
