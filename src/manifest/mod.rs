@@ -1,10 +1,25 @@
 //! Reads a project's manifests into jobs and the graph between them.
 
+mod decode;
+mod files;
+mod graph;
+mod model;
+mod placeholder;
+mod properties;
+mod resolve;
+mod schema;
+mod syntax;
+mod target;
+mod tree;
+
 use std::path::{Path, PathBuf};
+
+pub use files::find;
+pub use graph::Graph;
+pub use schema::schema;
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::hadoop::environment::Environment;
-use crate::hadoop::path::Namespace;
 use crate::job::{Job, Target};
 
 /// All that a project's jobs depend on besides its files.
@@ -37,54 +52,43 @@ pub struct Project {
     pub warnings: Diagnostics,
 }
 
-/// Finds the manifest in `start` or the nearest folder above it.
-pub fn find(_start: &Path) -> Result<PathBuf, Diagnostic> {
-    todo!()
-}
-
 /// Reads the manifest at the absolute path `file`, with all that it includes.
-pub fn load(_file: &Path, _options: &LoadOptions<'_>) -> Result<Project, Diagnostics> {
-    todo!()
-}
-
-/// The JSON schema of manifests, as `schemas/rjob.schema.json` holds it.
-pub fn schema() -> String {
-    todo!()
-}
-
-/// Which jobs run after which.
-#[derive(Clone, Debug)]
-pub struct Graph {}
-
-impl Graph {
-    /// Infers the graph from paths and `after`. Reports paths that do not resolve, cycles, and outputs
-    /// that are equal, nested or read by their own job.
-    pub fn build(_jobs: &[Job], _namespace: &Namespace) -> Result<Self, Diagnostics> {
-        todo!()
+pub fn load(file: &Path, options: &LoadOptions<'_>) -> Result<Project, Diagnostics> {
+    let dir = file.parent().unwrap_or(file);
+    let mut files = files::Files::new(dir);
+    let manifest = files.parse(file, None)?;
+    let mut errors: Diagnostics = schema::check(&manifest).into_iter().collect();
+    let name = manifest.get("project").and_then(tree::Node::text);
+    if manifest.get("project").is_none() {
+        errors.push(
+            Diagnostic::error("missing-key", "the manifest has no `project`")
+                .at(&manifest.span)
+                .with_help("add a name, such as `project = \"clicks\"`: it owns the outputs"),
+        );
     }
-
-    /// The jobs that must finish before `job`.
-    pub fn needs(&self, _job: usize) -> &[usize] {
-        todo!()
+    if !errors.is_empty() {
+        return Err(errors);
     }
-
-    /// Those of [`needs`](Self::needs) whose output `job` reads, as input or cache entry.
-    pub fn reads(&self, _job: usize) -> &[usize] {
-        todo!()
+    let (target_name, table) = target::choose(&manifest, options.target)?;
+    let target = target::resolve(&target_name, &table, &files)?;
+    let mut jobs = Vec::new();
+    for entry in manifest.entries_at("jobs") {
+        let keys = properties::flattened(&entry.node);
+        let instance = resolve::Instance {
+            name: entry.key.to_string(),
+            fleet: &entry.key,
+            origins: resolve::origins(&entry.key_span, &keys),
+            date: None,
+            now: options.now,
+        };
+        match resolve::job(instance, &keys, &files) {
+            Ok(job) => jobs.push(job),
+            Err(found) => errors.extend(found.into_iter().map(|error| error.in_job(&*entry.key))),
+        }
     }
-
-    /// The jobs that need `job`.
-    pub fn needed_by(&self, _job: usize) -> &[usize] {
-        todo!()
+    if !errors.is_empty() {
+        return Err(errors);
     }
-
-    /// Every job, each after all that it needs.
-    pub fn order(&self) -> &[usize] {
-        todo!()
-    }
-
-    /// The jobs that selectors name, in [`order`](Self::order); all for no selector.
-    pub fn select(&self, _jobs: &[Job], _selectors: &[String]) -> Result<Vec<usize>, Diagnostic> {
-        todo!()
-    }
+    let name = name.unwrap_or_default().to_owned();
+    Ok(Project { name, dir: dir.to_owned(), target, jobs, warnings: Diagnostics::default() })
 }

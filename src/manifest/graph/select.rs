@@ -1,0 +1,101 @@
+//! Finds jobs by name, for selectors and `after`.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools as _;
+use regex::{Captures, Regex};
+
+use super::Graph;
+use super::trie::Trie;
+use crate::diagnostic::Diagnostic;
+use crate::hadoop::glob::Glob;
+use crate::hadoop::path::FsPath;
+use crate::job::Job;
+use crate::manifest::decode::suggest;
+
+/// A range of numbers as plans print it, such as `{01..31}` or `{01..05,09}`.
+static RANGE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"([0-9]{1,5})\.\.([0-9]{1,5})").expect("the pattern is fixed"));
+
+/// Jobs by their names.
+pub(super) struct Names<'a>(Trie<'a>);
+
+impl<'a> Names<'a> {
+    pub fn new(jobs: &'a [Job]) -> Self {
+        let mut trie = Trie::default();
+        for (index, job) in jobs.iter().enumerate() {
+            trie.insert(job.name.split('/'), index);
+        }
+        Self(trie)
+    }
+
+    /// The jobs whose names match `pattern`, or start with what it matches and a slash.
+    pub fn find(&self, pattern: &str, jobs: &[Job]) -> Result<Vec<usize>, Diagnostic> {
+        let expanded = if pattern.contains('{') { expand_ranges(pattern) } else { pattern.into() };
+        let glob = Glob::parse(&FsPath::new(&expanded)).map_err(|cause| {
+            Diagnostic::error("invalid-value", format!("`{pattern}` is not a valid glob: {cause}"))
+        })?;
+        let Some(depth) = glob.alternatives().iter().map(Vec::len).min().filter(|it| *it > 0)
+        else {
+            return Ok(Vec::new());
+        };
+        let mut found = self.0.find(&glob, |_| false);
+        found.retain(|&job| jobs[job].name.split('/').count() >= depth);
+        Ok(found)
+    }
+}
+
+fn expand_ranges(pattern: &str) -> String {
+    let expand = |range: &Captures<'_>| {
+        let [first, last] = [1, 2].map(|end| range[end].parse::<u32>().unwrap_or_default());
+        let width = range[1].len();
+        (first..=last).map(|number| format!("{number:0width$}")).join(",")
+    };
+    RANGE.replace_all(pattern, expand).into_owned()
+}
+
+impl Graph {
+    /// The jobs that selectors name, in [`order`](Self::order); all for no selector.
+    pub fn select(&self, jobs: &[Job], selectors: &[String]) -> Result<Vec<usize>, Diagnostic> {
+        if selectors.is_empty() {
+            return Ok(self.order.clone());
+        }
+        let names = Names::new(jobs);
+        let mut selected = vec![false; jobs.len()];
+        for selector in selectors {
+            let pattern = selector.trim_start_matches('+').trim_end_matches('+');
+            let found = names.find(pattern, jobs)?;
+            if found.is_empty() {
+                return Err(no_match(pattern, jobs));
+            }
+            if selector.starts_with('+') {
+                mark_reachable(&found, &self.needs, &mut selected);
+            }
+            if selector.ends_with('+') {
+                mark_reachable(&found, &self.needed_by, &mut selected);
+            }
+            found.into_iter().for_each(|job| selected[job] = true);
+        }
+        Ok(self.order.iter().copied().filter(|&job| selected[job]).collect())
+    }
+}
+
+fn mark_reachable(from: &[usize], edges: &[Vec<usize>], selected: &mut [bool]) {
+    let mut seen = vec![false; edges.len()];
+    let mut pending = from.to_vec();
+    while let Some(job) = pending.pop() {
+        selected[job] = true;
+        pending
+            .extend(edges[job].iter().filter(|&&next| !std::mem::replace(&mut seen[next], true)));
+    }
+}
+
+fn no_match(pattern: &str, jobs: &[Job]) -> Diagnostic {
+    let mut error = Diagnostic::error("unknown-job", format!("no job matches `{pattern}`"));
+    let fleet = pattern.split('/').next().unwrap_or_default();
+    error.help = match jobs.iter().find(|job| &*job.fleet == fleet) {
+        Some(job) => Some(format!("the jobs of `{fleet}` have names such as `{}`", job.name)),
+        None => suggest(fleet, jobs.iter().map(|job| &*job.fleet).dedup()),
+    };
+    error
+}
