@@ -1,1 +1,7 @@
-//! Tests of manifest.
+//! Manifests: formats, schema, layers, templates, fleets, the graph, and their commands.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod formats;
+mod project;

@@ -137,9 +137,21 @@ impl<P: JsonSchema, T: JsonSchema> JsonSchema for OrList<P, T> {
 }
 
 /// A key that has the schema of `T`, but is taken from the tree before the rest is decoded.
-#[derive(JsonSchema)]
-#[schemars(transparent)]
-pub(crate) struct Unread<T>(#[schemars(with = "T")] PhantomData<T>);
+pub(crate) struct Unread<T>(PhantomData<T>);
+
+impl<T: JsonSchema> JsonSchema for Unread<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        format!("Unread{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<T>()
+    }
+}
 
 impl<'de, T> Deserialize<'de> for Unread<T> {
     fn deserialize<D: Deserializer<'de>>(value: D) -> Result<Self, D::Error> {

@@ -20,7 +20,7 @@ pub(super) struct Instance<'a> {
     pub fleet: &'a Arc<str>,
     pub origins: Arc<Origins>,
     /// When the period that it stands for begins, if it has a time axis.
-    pub date: Option<jiff::Zoned>,
+    pub date: Option<jiff::ZonedDateTime>,
     pub now: jiff::Timestamp,
 }
 

@@ -98,7 +98,7 @@ impl<'a> Reader<'a> {
         let measured = match &event {
             Event::Alias { anchor_id, .. } => return self.alias(*anchor_id, &span, depth),
             Event::Scalar { value, style, tag, .. } => Measured {
-                node: Node { value: scalar(value, *style, tag.as_deref(), &span), span },
+                node: Node { value: scalar(value, *style, tag.as_deref()), span },
                 values: 1 + value.len() / BYTES_PER_VALUE,
                 height: 0,
             },
@@ -184,10 +184,10 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>, span: &Span) -> Value {
-    if style != ScalarStyle::Plain || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str")) {
+fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Value {
+    if !style.is_plain() || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str")) {
         Value::Scalar(ScalarKind::Text, text.into())
-    } else if span.text().is_empty() || matches!(text, "" | "~" | "null" | "Null" | "NULL") {
+    } else if style.is_omitted() || matches!(text, "" | "~" | "null" | "Null" | "NULL") {
         Value::Null
     } else {
         Value::Scalar(ScalarKind::of_bare(text), text.into())
