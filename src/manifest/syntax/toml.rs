@@ -15,6 +15,9 @@ const MAX_ERRORS: usize = 10;
 
 pub(super) fn parse(source: &Arc<Source>) -> Result<Node, Diagnostics> {
     let (table, errors) = DeTable::parse_recoverable(source.text());
+    if let Some(error) = errors.iter().find(|error| error.message().contains("recurs")) {
+        return Err(too_deep(&source.span(error.span().unwrap_or_default())).into());
+    }
     if !errors.is_empty() {
         let start = |error: &toml::de::Error| error.span().unwrap_or_default().start;
         let line = |error: &&toml::de::Error| source.span(start(error)..start(error)).line();
@@ -64,9 +67,6 @@ fn explain(error: &toml::de::Error, source: &Arc<Source>) -> Diagnostic {
     let message = error.message();
     let (line, key) = (line_at(&span), span.text());
     let quote_key = "if this is a Hadoop property, put its whole name in quotes";
-    if message.contains("recurs") {
-        return too_deep(&span);
-    }
     if message.starts_with("duplicate key") {
         let is_dotted = line.split('=').next().is_some_and(|keys| keys.contains('.'));
         let help = if is_dotted && line.contains('=') { quote_key } else { "keep one of the two" };
