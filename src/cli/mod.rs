@@ -4,6 +4,7 @@ pub mod args;
 mod commands;
 pub mod context;
 pub mod error;
+mod excerpt;
 pub mod findings;
 mod process;
 pub mod text;
