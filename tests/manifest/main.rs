@@ -3,5 +3,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod commands;
 mod formats;
+mod graph;
+mod keys;
 mod project;
+mod schema;
+mod targets;

@@ -1,0 +1,69 @@
+//! The commands that need only the manifest.
+
+use crate::support::Sandbox;
+
+const JOB: &str = "project = 'p'
+[jobs.count]
+input = 'in'
+output = 'out'
+streaming = { mapper = 'cat', reducer = 'wc -l' }
+properties = { acme.version = 1.10, acme.a = 'x < y' }
+";
+
+#[test]
+fn validate_reports_in_every_format() {
+    let sandbox = Sandbox::with_manifest(JOB);
+    sandbox.rjob("validate").success().stdout_has("Valid: 1 job on target default.");
+    sandbox.write("rjob.toml", format!("{JOB}reducres = 2\nheapsize = 'big'\n"));
+    let text = sandbox.rjob("validate").exits(1);
+    text.says("rjob.toml:7").says("did you mean `reducers`?").says("rjob.toml:8");
+    let json = sandbox.rjob("validate --format json").exits(1).json();
+    assert_eq!(json["valid"], false);
+    assert_eq!(json["findings"][0]["code"], "unknown-key");
+    assert_eq!(json["findings"][1]["line"], 8);
+    let github = sandbox.rjob("validate --format github").exits(1);
+    github.stdout_has("::error file=rjob.toml,line=7,col=1,title=unknown-key::");
+}
+
+#[test]
+fn an_unbuilt_jar_is_a_warning_unless_strict() {
+    let sandbox = Sandbox::with_manifest(
+        "project = 'p'\njobs.j = { jar = 'target/app.jar', driver = { main = 'a.Main' } }",
+    );
+    sandbox.rjob("validate").success().says("target/app.jar").stdout_has("with 1 warning");
+    sandbox.rjob("validate --strict").exits(1).says("target/app.jar");
+}
+
+#[test]
+fn a_missing_manifest_or_file_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.rjob("validate").exits(1).says("rjob init");
+    sandbox.rjob("validate -f gone.yaml").exits(1).says("cannot read gone.yaml");
+    sandbox.write("rjob.toml", format!("{JOB}files = 'words.txt'"));
+    sandbox.rjob("validate").exits(1).says("words.txt").says("rjob.toml:7");
+}
+
+#[test]
+fn toml_and_yaml_render_the_same_bytes() {
+    let sandbox = Sandbox::with_manifest(JOB);
+    sandbox.write(
+        "other.yaml",
+        "jobs:
+  count:  # keys in another order
+    properties: {acme.a: x < y, acme: {version: 1.10}}
+    streaming: {reducer: wc -l, mapper: cat}
+    output: out
+    input: [in]
+project: p",
+    );
+    for format in ["xml", "options", "json"] {
+        let render = |file| sandbox.rjob(&format!("render count --format {format} -f {file}"));
+        let from_toml = render("rjob.toml").success().stdout_has("1.10");
+        assert_eq!(from_toml.stdout, render("other.yaml").success().stdout);
+    }
+}
+
+#[test]
+fn schema_prints_the_schema_with_no_project() {
+    assert_eq!(Sandbox::new().rjob("schema").success().stdout, rjob::manifest::schema());
+}
