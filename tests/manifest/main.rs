@@ -4,6 +4,7 @@
 mod support;
 
 mod commands;
+mod examples;
 mod formats;
 mod graph;
 mod keys;
