@@ -74,6 +74,9 @@ pub struct Application {
     /// When it ended, in milliseconds since the epoch; 0 until then.
     #[serde(default)]
     pub finished_time: i64,
+    /// The milliseconds since it was submitted, by the cluster's clock.
+    #[serde(default)]
+    pub elapsed_time: i64,
     /// Its page in a browser.
     pub tracking_url: Option<String>,
     /// How far its logs have come on their way to HDFS, such as `DISABLED` or `SUCCEEDED`.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Container, Yarn, glance, job_id, reply, segment};
+use super::{Container, Yarn, get, glance, job_id, reply, segment};
 use crate::hadoop::http::{HttpError, Service};
 
 /// Counter values by group and name.
@@ -60,6 +60,19 @@ impl TaskAttempt {
     }
 }
 
+/// A property that a job ran with.
+#[derive(Clone, Debug, Deserialize)]
+pub struct JobProperty {
+    /// Its name.
+    pub name: String,
+    /// Its value.
+    #[serde(default)]
+    pub value: String,
+    /// The files and programs that set it.
+    #[serde(default, deserialize_with = "reply::list")]
+    pub source: Vec<String>,
+}
+
 /// One job's pages. Every call asks once and briefly: a master may be gone at any moment.
 #[derive(Clone)]
 pub struct JobApi {
@@ -79,6 +92,19 @@ impl Yarn {
     pub fn ended_job(&self, application: &str) -> Option<JobApi> {
         let base = format!("/ws/v1/history/mapreduce/jobs/{}", segment(&job_id(application)));
         Some(JobApi { service: self.history_server.clone()?, base })
+    }
+
+    /// The whole configuration of an ended job. `None` if the target has no history server, or if
+    /// that does not know the job.
+    pub async fn job_conf(&self, id: &str) -> Result<Option<Vec<JobProperty>>, HttpError> {
+        let Some(JobApi { service, base }) = self.ended_job(id) else {
+            return Ok(None);
+        };
+        match service.json(&get(format!("{base}/conf"))).await {
+            Ok(page) => reply::many(page, "conf", "property").map(Some),
+            Err(error) if error.status == Some(404) => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 pub use application::{AppFilter, AppState, Application, FinalStatus, job_id};
 pub use container::Container;
-pub use mapreduce::{CounterValues, JobApi, JobSummary, Task, TaskAttempt};
+pub use mapreduce::{CounterValues, JobApi, JobProperty, JobSummary, Task, TaskAttempt};
 pub use node::{Node, NodeRuntime};
 use reqwest::Method;
 pub use scheduler::{Queue, Scheduler};

@@ -34,6 +34,7 @@ pub(super) fn items(list: &Value) -> &[Value] {
     match list {
         Value::Array(items) => items,
         Value::Object(fields) if !fields.is_empty() => std::slice::from_ref(list),
+        Value::String(text) if !text.is_empty() => std::slice::from_ref(list),
         _ => &[],
     }
 }

@@ -1,1 +1,0 @@
-//! Watches YARN applications, fetches their logs, and finds why they failed.
