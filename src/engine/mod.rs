@@ -1,8 +1,12 @@
 //! Runs jobs and tells how they are doing. Knows nothing of claims or publishing.
 
 pub mod builtin;
+mod depot;
+mod dispatch;
 pub mod inspect;
+mod secrets;
 mod state;
+mod yarn;
 
 use std::sync::Arc;
 
@@ -87,6 +91,6 @@ pub trait Prepared: Send {
 }
 
 /// The engine for a target.
-pub fn for_target(_connection: &Connection, _environment: &Environment) -> Arc<dyn Engine> {
-    todo!()
+pub fn for_target(connection: &Connection, environment: &Environment) -> Arc<dyn Engine> {
+    Arc::new(dispatch::Dispatch::new(connection, environment))
 }

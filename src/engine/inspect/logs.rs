@@ -125,9 +125,10 @@ impl Subject {
         let mut pauses = TRANSIT_PAUSES.into_iter().filter(|_| may_move);
         let mut missing = logs.to_vec();
         while !missing.is_empty() {
-            let served = stream::iter(missing.clone()).map(|(container, name)| async move {
-                Some((key(&container, name), self.served(&container, name, tail).await?))
+            let served = missing.iter().map(|(container, name)| async move {
+                Some((key(container, name), self.served(container, name, tail).await?))
             });
+            let served = stream::iter(served.collect::<Vec<_>>());
             let served: Vec<_> = served.buffer_unordered(IN_FLIGHT).collect().await;
             found.extend(served.into_iter().flatten());
             let keys = missing.iter().map(|(container, name)| key(container, name));

@@ -1,0 +1,172 @@
+//! Submits jobs to YARN as Java's client does, over WebHDFS and the ResourceManager's REST API.
+
+mod application;
+mod staging;
+
+use std::sync::Arc;
+
+use application::Application;
+use staging::StagingFolder;
+use tokio::sync::OnceCell;
+
+use super::depot::Depot;
+use super::{EngineResult, Prepared, Run, RunRequest};
+use crate::artifact::Role;
+use crate::diagnostic::Diagnostic;
+use crate::hadoop::conf::JobConf;
+use crate::hadoop::connection::{Cluster, Connection};
+use crate::hadoop::environment::Environment;
+use crate::hadoop::splits::{self, Splits};
+use crate::hadoop::yarn::Submission;
+use crate::store::{RunHandle, Runner, uploads};
+use crate::translate::job_conf;
+use crate::translate::submission::{self, CacheEntry, Framework, MasterFiles, Staged};
+
+/// Stages and submits the jobs of one cluster.
+pub(super) struct YarnEngine {
+    connection: Connection,
+    cluster: Arc<Cluster>,
+    environment: Arc<Environment>,
+    depot: Arc<Depot>,
+    replicated: OnceCell<()>,
+}
+
+impl YarnEngine {
+    pub fn new(
+        connection: &Connection,
+        cluster: &Arc<Cluster>,
+        environment: &Arc<Environment>,
+        depot: &Arc<Depot>,
+    ) -> Self {
+        Self {
+            connection: connection.clone(),
+            cluster: Arc::clone(cluster),
+            environment: Arc::clone(environment),
+            depot: Arc::clone(depot),
+            replicated: OnceCell::new(),
+        }
+    }
+
+    /// Gets an application id, and meanwhile what every submission will need to know.
+    pub async fn new_run(&self, launcher: bool) -> EngineResult<RunHandle> {
+        let yarn = &self.cluster.yarn;
+        let (application, root, _) =
+            tokio::join!(yarn.new_application(), self.depot.look(), yarn.queues());
+        root?;
+        let resource_managers = yarn.resource_manager().addresses();
+        let id = application.map_err(Diagnostic::from)?.id;
+        Ok(RunHandle { id, runner: Runner::Yarn { resource_managers, launcher } })
+    }
+
+    pub async fn prepare(
+        &self,
+        request: RunRequest<'_>,
+        run: Run<'_>,
+    ) -> EngineResult<Box<dyn Prepared>> {
+        self.depot.open().await?;
+        let folder = StagingFolder::of(&self.connection, &run.handle.id)?;
+        match self.stage_job(request, run, &folder).await {
+            Ok(submission) => {
+                let (yarn, user) = (self.cluster.yarn.clone(), self.connection.setup.user.clone());
+                Ok(Box::new(Application { yarn, user, submission, folder }))
+            }
+            Err(error) => {
+                folder.remove().await.ok();
+                Err(error)
+            }
+        }
+    }
+
+    /// Removes the staging folder that a master leaves when it is killed or never starts.
+    pub async fn remove_staging(&self, run: Run<'_>) -> EngineResult<()> {
+        Ok(StagingFolder::of(&self.connection, &run.handle.id)?.remove().await?)
+    }
+
+    async fn stage_job(
+        &self,
+        request: RunRequest<'_>,
+        run: Run<'_>,
+        folder: &StagingFolder,
+    ) -> EngineResult<Submission> {
+        let Connection { fs, setup, .. } = &self.connection;
+        let job = async {
+            let placed = self.depot.place(request, run).await?;
+            let own = job_conf(request.project, &placed.job, request.artifacts, setup)?;
+            let conf = submission::cluster_conf(&own, &placed.job, request.artifacts, setup)?;
+            let splits = splits::compute(&**fs, setup.site.with(&conf), &placed.entries).await?;
+            EngineResult::Ok((conf, splits, placed.entries.len()))
+        };
+        let ((conf, splits, input_files), cache, ()) = tokio::try_join!(
+            job,
+            async { Ok(self.depot.ship(&request.artifacts.shipped).await?) },
+            async { Ok(self.create(folder).await?) },
+        )?;
+        self.stage(request, run, folder, Job { conf, splits, input_files, cache }).await
+    }
+
+    /// Makes the run's staging folder, and turns erasure coding off for all that lies in the root.
+    async fn create(&self, folder: &StagingFolder) -> Result<(), Diagnostic> {
+        let root = uploads::staging_root(&self.connection.setup)?;
+        // Erasure coding only makes small files dearer, so a refusal need not stop the job.
+        let replicate = || async { drop(root) };
+        tokio::join!(folder.create(), self.replicated.get_or_init(replicate)).0
+    }
+
+    /// Writes a job's three files, and builds the request that starts it.
+    async fn stage(
+        &self,
+        request: RunRequest<'_>,
+        run: Run<'_>,
+        folder: &StagingFolder,
+        Job { mut conf, splits, input_files, mut cache }: Job,
+    ) -> EngineResult<Submission> {
+        let Connection { fs, setup, .. } = &self.connection;
+        cache.extend(self.framework(&conf).await?);
+        let staged = Staged {
+            folder: folder.path(),
+            cache: &cache,
+            maps: splits.splits.len(),
+            input_files,
+            host: &self.environment.host,
+        };
+        submission::add_run_settings(&mut conf, setup, staged)?;
+        let ticket = run.folder.ticket();
+        let submits_jobs = matches!(run.handle.runner, Runner::Yarn { launcher: true, .. });
+        let (job_xml, (), ticket, tokens) = tokio::try_join!(
+            folder.write_resource("job.xml", conf.to_xml()),
+            folder.write_splits(&splits, setup),
+            uploads::existing(&**fs, &ticket),
+            self.cluster.job_tokens(submits_jobs),
+        )?;
+        let conf = setup.site.with(&conf);
+        let scheduler = self.cluster.yarn.queues().await.ok();
+        let queue = scheduler.and_then(|scheduler| scheduler.find(&submission::queue_name(conf)));
+        let files = MasterFiles { job_xml: &job_xml, ticket: &ticket, cache: &cache };
+        let submission =
+            submission::submission(&run.handle.id, conf, &setup.namespace, files, queue)?;
+        let mut secrets = super::secrets::read(request.job, &self.environment)?;
+        secrets.push(super::secrets::shuffle_key()?);
+        Ok(Submission { tokens, secrets, ..submission })
+    }
+
+    async fn framework(&self, conf: &JobConf) -> Result<Option<CacheEntry>, Diagnostic> {
+        let setup = &self.connection.setup;
+        let Some(Framework { path, link }) =
+            Framework::of(setup.site.with(conf), &setup.namespace)?
+        else {
+            return Ok(None);
+        };
+        let file = self.depot.find(path.as_str()).await.map_err(|error| {
+            error.with_help("`mapreduce.application.framework.path` names it: check the site files")
+        })?;
+        Ok(Some(CacheEntry { role: Role::Archive, link, file, nests_classes: false }))
+    }
+}
+
+/// A MapReduce job that lacks only its staging files.
+struct Job {
+    conf: JobConf,
+    splits: Splits,
+    input_files: usize,
+    cache: Vec<CacheEntry>,
+}

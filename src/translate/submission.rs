@@ -1,1 +1,0 @@
-//! What one run adds to a job's properties, and how its application master starts.
