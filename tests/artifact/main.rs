@@ -1,1 +1,12 @@
-//! Tests of artifact.
+//! Artifacts, translation into Hadoop's properties, and the checks that need no cluster.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod cluster;
+mod escaping;
+mod fixture;
+mod jars;
+mod library;
+mod signatures;
+mod translation;
