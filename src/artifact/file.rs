@@ -1,6 +1,7 @@
 //! One local file or folder, and its hash.
 
 use std::fs::File;
+use std::hash::{DefaultHasher, Hash as _, Hasher as _};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -21,6 +22,7 @@ pub struct LocalFile {
     pub members: Option<Vec<String>>,
     /// The hash of its exact content, in hex: the name of its upload.
     pub content_hash: String,
+    stamp: u64,
     jar: OnceLock<Result<Jar, String>>,
     script: OnceLock<Option<Script>>,
 }
@@ -28,29 +30,26 @@ pub struct LocalFile {
 impl LocalFile {
     /// Hashes a file, or the names and contents of all files below a folder.
     pub(super) fn read(path: &Path) -> io::Result<Self> {
-        let (members, size, hash) = if path.is_dir() {
-            let members = list_members(path)?;
-            let mut hasher = blake3::Hasher::new_derive_key("rjob folder");
-            let mut size = 0;
-            for member in &members {
-                let (member_size, hash) = hash_file(&path.join(member))
-                    .map_err(|error| io::Error::other(format!("{member}: {error}")))?;
-                hasher.update(member.as_bytes()).update(b"\0").update(hash.as_bytes());
-                size += member_size;
-            }
-            (Some(members), size, hasher.finalize())
-        } else {
-            let (size, hash) = hash_file(path)?;
-            (None, size, hash)
+        let members = path.is_dir().then(|| list_members(path)).transpose()?;
+        let stamp = stamp(path, members.as_deref())?;
+        let (size, hash) = match &members {
+            Some(members) => hash_folder(path, members)?,
+            None => hash_file(path)?,
         };
         Ok(Self {
             path: path.to_owned(),
             size,
             members,
             content_hash: hash.to_hex().to_string(),
+            stamp,
             jar: OnceLock::new(),
             script: OnceLock::new(),
         })
+    }
+
+    /// Whether it, or each of its members, still has the size and time that it had when it was hashed.
+    pub fn is_unchanged(&self) -> bool {
+        stamp(&self.path, self.members.as_deref()).is_ok_and(|stamp| stamp == self.stamp)
     }
 
     /// Its base name.
@@ -93,6 +92,32 @@ impl LocalFile {
 /// would rerun a job from a fresh clone.
 pub(super) fn is_litter(name: &str) -> bool {
     matches!(name, "__pycache__" | ".DS_Store" | ".git" | ".rjob")
+}
+
+/// A hash of the size and time of a file, or of each of a folder's members.
+fn stamp(path: &Path, members: Option<&[String]>) -> io::Result<u64> {
+    let files = match members {
+        Some(members) => members.iter().map(|member| path.join(member)).collect(),
+        None => vec![path.to_owned()],
+    };
+    let mut hasher = DefaultHasher::new();
+    for file in files {
+        let metadata = file.metadata()?;
+        (metadata.len(), metadata.modified()?).hash(&mut hasher);
+    }
+    Ok(hasher.finish())
+}
+
+fn hash_folder(folder: &Path, members: &[String]) -> io::Result<(u64, blake3::Hash)> {
+    let mut hasher = blake3::Hasher::new_derive_key("rjob folder");
+    let mut total = 0;
+    for member in members {
+        let (size, hash) = hash_file(&folder.join(member))
+            .map_err(|error| io::Error::other(format!("{member}: {error}")))?;
+        hasher.update(member.as_bytes()).update(b"\0").update(hash.as_bytes());
+        total += size;
+    }
+    Ok((total, hasher.finalize()))
 }
 
 fn hash_file(path: &Path) -> io::Result<(u64, blake3::Hash)> {

@@ -44,7 +44,9 @@ fn a_folder_counts_by_names_and_contents_but_not_by_litter() {
 
     sandbox.write("pkg/__pycache__/b.pyc", "x").write("pkg/sub/.DS_Store", "x");
     assert_eq!(load(&sandbox, "files = 'pkg'").digests(), before);
+    assert!(folder.is_unchanged());
     std::fs::rename(sandbox.path("pkg/b.py"), sandbox.path("pkg/c.py")).unwrap();
+    assert!(!folder.is_unchanged());
     assert_ne!(load(&sandbox, "files = 'pkg'").digests(), before);
 }
 
