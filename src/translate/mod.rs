@@ -6,6 +6,7 @@ mod draft;
 pub mod env;
 mod inputs;
 pub mod launch;
+pub mod render;
 pub mod resources;
 mod streaming;
 pub mod submission;

@@ -1,16 +1,112 @@
 //! `rjob render`.
 
-use crate::cli::context::Context;
-use crate::cli::error::CommandResult;
+use itertools::Itertools as _;
+use serde_json::{Map, Value, json};
+
+use crate::artifact::Library;
+use crate::cli::args::Selection;
+use crate::cli::context::{Context, Offline};
+use crate::cli::error::{CommandError, CommandResult};
 use crate::cli::ui::Ui;
+use crate::job::{Job, JobKind};
+use crate::translate::render::{Rendering, masked};
 
 /// Print a job as job.xml or as a Hadoop command line
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
-  rjob render top-pages")]
-pub struct RenderArgs {}
+  rjob render top-pages > job.xml          # for `mapred job -submit job.xml`
+  rjob render top-pages --format options   # the equivalent Hadoop command
+  rjob render --format json                # the properties of every job")]
+pub struct RenderArgs {
+    #[command(flatten)]
+    selection: Selection,
+    /// What to print
+    #[arg(long, value_enum, default_value_t)]
+    format: RenderFormat,
+    /// Print passwords and tokens too, so that the output can run
+    #[arg(long)]
+    show_sensitive: bool,
+}
 
-pub async fn cmd_render(_ui: &Ui, _context: &Context, _args: &RenderArgs) -> CommandResult {
-    todo!()
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+enum RenderFormat {
+    /// A job.xml that `mapred job -submit` accepts
+    #[default]
+    Xml,
+    /// The equivalent Hadoop command, with its environment
+    Options,
+    /// A list of names and properties
+    Json,
+}
+
+pub async fn cmd_render(ui: &Ui, context: &Context, args: &RenderArgs) -> CommandResult {
+    let Offline { project, setup, graph } = context.offline()?;
+    let selected = args.selection.resolve(&project.jobs, &graph)?;
+    let jobs = selected.into_iter().map(|index| &project.jobs[index]).collect_vec();
+    if args.format == RenderFormat::Xml {
+        check_fits_job_xml(&jobs)?;
+    }
+    let library = Library::default();
+    let mut hides_values = false;
+    let mut listed = Vec::new();
+    let mut texts = Vec::new();
+    for &job in &jobs {
+        let artifacts = library.load(job);
+        let rendering =
+            Rendering { project: &project.name, job, artifacts: &artifacts, setup: &setup };
+        if args.format == RenderFormat::Options {
+            let [hidden, whole] = [false, true].map(|reveal| rendering.command_line(reveal));
+            let command = choose(hidden?, whole?, args, &mut hides_values);
+            let title = if jobs.len() > 1 { format!("# {:?}\n", job.name) } else { String::new() };
+            texts.push(title + &command);
+            continue;
+        }
+        let whole = rendering.properties()?;
+        let conf = choose(masked(&whole), whole, args, &mut hides_values);
+        if args.format == RenderFormat::Xml {
+            texts.push(conf.to_xml());
+        } else {
+            let properties: Map<_, _> =
+                conf.iter().map(|(name, value)| (name.to_owned(), Value::from(value))).collect();
+            listed.push(json!({ "name": job.name, "properties": properties }));
+        }
+    }
+    match args.format {
+        RenderFormat::Json => ui.json(&listed)?,
+        _ => ui.write(texts.join("\n"))?,
+    }
+    if hides_values {
+        ui.warn("sensitive values are hidden; add --show-sensitive for output that can run");
+    }
+    if jobs.iter().any(|job| !job.secrets.is_empty()) {
+        ui.warn("`secrets` are left out: only apply hands them over");
+    }
+    Ok(())
+}
+
+/// The version of a result that the user may see.
+fn choose<T: PartialEq>(hidden: T, whole: T, args: &RenderArgs, hides_values: &mut bool) -> T {
+    if args.show_sensitive {
+        return whole;
+    }
+    *hides_values |= hidden != whole;
+    hidden
+}
+
+fn check_fits_job_xml(jobs: &[&Job]) -> CommandResult {
+    match jobs {
+        [job] if matches!(job.kind, JobKind::Driver(_)) => Err(CommandError::new(format!(
+            "`{}` is a driver, which writes its own job.xml",
+            job.name
+        ))
+        .with_help("use --format options for its command, or --format json")),
+        [_] => Ok(()),
+        [] => Err(CommandError::new("the project has no jobs")),
+        [first, ..] => Err(CommandError::new(format!(
+            "a job.xml holds one job, and {} are selected",
+            jobs.len()
+        ))
+        .with_help(format!("name one, such as `{}`, or use --format json", first.name))),
+    }
 }

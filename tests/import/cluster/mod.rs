@@ -1,0 +1,3 @@
+//! What `render` and `import` print, run on the real cluster.
+
+mod render;
