@@ -1,6 +1,6 @@
 //! Hadoop's own client runs what `rjob render` prints.
 
-use crate::support::{Cluster, Folder, Outcome, Sandbox};
+use crate::support::{Cluster, Folder, Sandbox};
 
 /// A project with a Java job and a streaming job that needs its file, variable and property.
 fn project(cluster: &Cluster) -> (Sandbox, Folder) {
@@ -61,7 +61,6 @@ fn the_streaming_command_line_runs() {
     let cluster = Cluster::shared();
     let (sandbox, folder) = project(cluster);
     let command = sandbox.rjob("render lines --format options").success().stdout;
-    let sandbox = sandbox.with_java(cluster);
-    Outcome::of(sandbox.program("/bin/bash").args(["-c", &command])).success();
+    super::run_in_bash(cluster, &sandbox, &command);
     assert_eq!(folder.output("lines"), TAGGED_LINES);
 }
