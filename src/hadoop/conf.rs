@@ -29,6 +29,6 @@ impl JobConf {
 
     /// The text of job.xml.
     pub fn to_xml(&self) -> String {
-        todo!()
+        super::xml::write_properties(self.iter())
     }
 }

@@ -55,11 +55,3 @@ fn unexpected(root: &str, error: &serde_json::Error) -> HttpError {
         help: Some("check that the target's addresses are those of Hadoop's own services".into()),
     }
 }
-
-impl From<HttpError> for crate::diagnostic::Diagnostic {
-    fn from(error: HttpError) -> Self {
-        let mut finding = Self::error("request-failed", error.message);
-        finding.help = error.help;
-        finding
-    }
-}

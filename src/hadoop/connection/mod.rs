@@ -1,8 +1,16 @@
 //! From what a manifest says of a target to live clients for it.
 
+mod addresses;
+mod connect;
+mod load;
+mod tokens;
+mod wire;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+use secrecy::{ExposeSecret as _, SecretSlice, SecretString};
 
 use super::environment::Environment;
 use super::fs::WriteFs;
@@ -10,7 +18,7 @@ use super::path::Namespace;
 use super::site::Site;
 use super::webhdfs::WebHdfs;
 use super::yarn::Yarn;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, Source, Span};
 
 /// Where a secret is read from when it is needed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +27,29 @@ pub enum SecretRef {
     Env(String),
     /// A file, by absolute path.
     File(PathBuf),
+}
+
+impl SecretRef {
+    /// Reads the secret's bytes. The error says where they were sought.
+    pub fn read(&self, environment: &Environment) -> Result<SecretSlice<u8>, String> {
+        let bytes = match self {
+            Self::Env(name) => environment
+                .get(name)
+                .map(|value| value.as_bytes().to_vec())
+                .ok_or_else(|| format!("the variable {name} is not set")),
+            Self::File(path) => {
+                std::fs::read(path).map_err(|error| format!("{}: {error}", path.display()))
+            }
+        };
+        bytes.map(SecretSlice::from)
+    }
+
+    /// Reads a secret that is one line of text, without the line break that an editor adds.
+    fn read_line(&self, environment: &Environment) -> Result<SecretString, String> {
+        let bytes = self.read(environment)?;
+        let source = Source::decode("", bytes.expose_secret()).map_err(|it| it.to_string())?;
+        Ok(source.text().trim_end_matches(['\r', '\n']).into())
+    }
 }
 
 /// How requests prove who sends them.
@@ -98,18 +129,6 @@ pub struct Setup {
     pub user: String,
 }
 
-impl Setup {
-    /// Reads the site files. Contacts nothing.
-    pub fn load(_spec: &TargetSpec, _environment: &Environment) -> Result<Self, Diagnostic> {
-        todo!()
-    }
-
-    /// Builds the clients, and asks the daemons for what the site files do not say. Sends only GETs.
-    pub async fn connect(self, _environment: &Environment) -> Result<Connection, Diagnostic> {
-        todo!()
-    }
-}
-
 /// A target that can be used.
 #[derive(Clone)]
 pub struct Connection {
@@ -129,6 +148,8 @@ pub struct Cluster {
     pub yarn: Yarn,
     /// How requests are authenticated.
     pub auth: Auth,
+    /// Where tokens come from, if jobs need any.
+    issuer: Option<tokens::Issuer>,
 }
 
 /// A delegation token as YARN's submission takes it.
@@ -136,13 +157,22 @@ pub struct JobToken {
     /// The token's key in the job's credentials.
     pub alias: String,
     /// The token in Hadoop's URL-safe encoding.
-    pub encoded: secrecy::SecretString,
+    pub encoded: SecretString,
 }
 
 impl Cluster {
     /// The tokens that a job needs; none on a cluster without Kerberos. A job that `submits_jobs`
     /// also gets those of the ResourceManager and the history server.
-    pub async fn job_tokens(&self, _submits_jobs: bool) -> Result<Vec<JobToken>, Diagnostic> {
-        Ok(Vec::new())
+    pub async fn job_tokens(&self, submits_jobs: bool) -> Result<Vec<JobToken>, Diagnostic> {
+        match &self.issuer {
+            Some(issuer) => issuer.job_tokens(&self.hdfs, submits_jobs).await,
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// Whether [`Self::job_tokens`] passes on tokens that rjob was given. Others go on using those,
+    /// so they must not be cancelled when the job ends.
+    pub fn borrows_tokens(&self) -> bool {
+        self.issuer.as_ref().is_some_and(|issuer| issuer.token_file.is_some())
     }
 }

@@ -1,4 +1,0 @@
-//! HDFS over its REST interface.
-
-/// A client for one HDFS.
-pub struct WebHdfs {}
