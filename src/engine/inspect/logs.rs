@@ -1,13 +1,13 @@
 //! Fetches an application's logs from wherever they are by now.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures::{StreamExt as _, stream};
 
 use super::archive::{Archive, LogKey};
-use super::strip_escapes;
+use super::{lock, strip_escapes};
 use crate::diagnostic::Diagnostic;
 use crate::engine::LogFile;
 use crate::hadoop::yarn::{Application, Container, FinalStatus, Yarn};
@@ -30,7 +30,12 @@ pub(super) struct Subject {
     pub is_launcher: bool,
     pub yarn: Yarn,
     pub archive: Archive,
+    pub unreachable: Arc<Unreachable>,
 }
+
+/// The nodes, and as `None` the history server, that gave no answer. A firewall in front of them
+/// costs a time-out once, and not for each log.
+pub(super) type Unreachable = Mutex<HashSet<Option<String>>>;
 
 /// A log to fetch, and how it is shown.
 struct Wanted {
@@ -156,6 +161,10 @@ impl Subject {
         let is_aggregated = (self.app.as_ref())
             .is_none_or(|app| app.log_aggregation_status.as_deref() == Some("SUCCEEDED"));
         for asks_history in [is_aggregated, !is_aggregated] {
+            let place = (!asks_history).then(|| container.node.clone());
+            if lock(&self.unreachable).contains(&place) {
+                continue;
+            }
             let reply = match asks_history {
                 true => self.yarn.log_in_history(container, name, tail).await,
                 false if container.node.is_empty() => continue,
@@ -164,7 +173,10 @@ impl Subject {
             match reply {
                 Ok(Some(log)) => return Some(log),
                 Ok(None) => {}
-                Err(error) => tracing::debug!("no {name} of {}: {error}", container.id),
+                Err(error) => {
+                    tracing::debug!("no {name} of {}: {error}", container.id);
+                    lock(&self.unreachable).extend(error.status.is_none().then_some(place));
+                }
             }
         }
         None

@@ -19,10 +19,10 @@ use futures::future::try_join_all;
 pub use trace::strip_escapes;
 
 use self::archive::Archive;
-use self::logs::Subject;
+use self::logs::{Subject, Unreachable};
 use self::poller::Poller;
 use self::progress::Gauges;
-use super::{EngineResult, LogFile, Report, Run, RunState};
+use super::{EngineResult, LogFile, Progress, Report, Run, RunState};
 use crate::diagnostic::Diagnostic;
 use crate::hadoop::connection::{Cluster, Connection};
 use crate::hadoop::yarn::{AppFilter, Application, FinalStatus, Yarn};
@@ -46,6 +46,7 @@ pub struct Inspector {
     elsewhere: Mutex<HashMap<Vec<String>, Arc<Poller>>>,
     gauges: Arc<Gauges>,
     archive: Archive,
+    unreachable: Arc<Unreachable>,
     counters: report::CounterSource,
 }
 
@@ -58,6 +59,7 @@ impl Inspector {
             elsewhere: Mutex::default(),
             gauges: Arc::default(),
             archive: Archive::new(connection),
+            unreachable: Arc::default(),
             counters: report::CounterSource::default(),
             user,
         }
@@ -69,11 +71,18 @@ impl Inspector {
             return Ok(RunState::Unknown);
         };
         Ok(match app.outcome() {
-            None => RunState::Live(self.gauges.progress(&poller, &app, is_launcher(run))),
+            None => {
+                RunState::Live(self.gauges.of_application(&poller.yarn, &app, is_launcher(run)))
+            }
             Some(FinalStatus::Succeeded) => RunState::Succeeded,
             Some(FinalStatus::Killed) => RunState::Killed,
             Some(_) => RunState::Failed(cause::headline(&app.diagnostics)),
         })
+    }
+
+    /// How far the jobs have come that a driver on this machine has started. Does not wait for news.
+    pub fn children_progress(&self, run: Run<'_>) -> Progress {
+        self.gauges.of_driver(&self.home.yarn, &run.handle.id)
     }
 
     /// Ends a run's application and the jobs that its driver started, and waits for that.
@@ -135,6 +144,7 @@ impl Inspector {
             is_launcher,
             yarn: poller.yarn.clone(),
             archive: self.archive.clone(),
+            unreachable: self.unreachable.clone(),
         };
         let id = &run.handle.id;
         let found = if has_driver(run) { children(&poller.yarn, id).await? } else { Vec::new() };

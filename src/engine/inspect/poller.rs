@@ -59,7 +59,7 @@ impl Poller {
     }
 
     /// How many applications are being watched.
-    pub fn watched(&self) -> u32 {
+    fn watched(&self) -> u32 {
         lock(&self.state).watched.len().try_into().unwrap_or(u32::MAX)
     }
 

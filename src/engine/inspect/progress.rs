@@ -1,10 +1,9 @@
 //! How far a live application has come, or why it has not started.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::poller::Poller;
 use super::{children, lock, strip_escapes};
 use crate::engine::Progress;
 use crate::hadoop::yarn::{AppState, Application, Yarn};
@@ -46,87 +45,120 @@ pub(super) struct Gauges(Mutex<State>);
 
 #[derive(Default)]
 struct State {
+    /// By run id.
+    gauges: HashMap<String, Gauge>,
+    /// Runs take turns, in whatever order callers come.
+    questions: VecDeque<Question>,
     last_request: Option<Instant>,
-    by_application: HashMap<String, Gauge>,
 }
 
 #[derive(Default)]
 struct Gauge {
-    requested: Option<Instant>,
+    has_question: bool,
     reading: Option<Reading>,
 }
 
+struct Question {
+    yarn: Yarn,
+    id: String,
+    /// For a master, its overall progress; `None` for a driver.
+    overall: Option<f32>,
+}
+
+#[derive(Clone)]
 enum Reading {
     /// What the master said when its overall progress was `overall`.
     Master { overall: f32, map: f32, reduce: f32, has_reduces: bool },
     /// The latest of a driver's jobs, and how many it has started.
-    Child(Box<Application>, usize),
+    Child(Arc<Application>, usize),
 }
 
 impl Gauges {
-    /// What is known now. May start a request that improves a later answer.
-    pub fn progress(
+    /// What is known now of a live application.
+    pub fn of_application(
         self: &Arc<Self>,
-        poller: &Poller,
+        yarn: &Yarn,
         app: &Application,
         is_launcher: bool,
     ) -> Progress {
-        let mut state = lock(&self.0);
-        let State { last_request, by_application } = &mut *state;
-        let gauge = by_application.entry(app.id.clone()).or_default();
-        let mut progress = Progress {
-            running: !matches!(app.state, AppState::Submitted | AppState::Accepted),
-            started: Some(app.started_time).filter(|time| *time > 0),
-            url: app.tracking_url.as_deref().map(strip_escapes),
-            detail: why_waiting(app),
-            ..Progress::default()
+        let running = !matches!(app.state, AppState::Submitted | AppState::Accepted);
+        let work = match running {
+            false => Progress { detail: why_waiting(app), ..Progress::default() },
+            true if is_launcher => self.of_driver(yarn, &app.id),
+            true => self.of_master(yarn, app),
         };
-        let mut is_current = false;
-        (progress.map, progress.reduce) = match &gauge.reading {
-            Some(Reading::Master { overall, map, reduce, .. }) if *overall == app.progress => {
-                is_current = true;
-                (*map, *reduce)
-            }
-            Some(Reading::Master { has_reduces, .. }) => estimate(app.progress, *has_reduces),
-            Some(Reading::Child(child, count)) => {
-                let wait = why_waiting(child).map(|why| format!(", {why}")).unwrap_or_default();
-                progress.detail =
-                    Some(format!("job {count}: {}{wait}", strip_escapes(&child.name)));
-                estimate(child.progress, true)
-            }
-            None if is_launcher => (0.0, 0.0),
-            None => estimate(app.progress, true),
-        };
+        let started = Some(app.started_time).filter(|time| *time > 0);
+        Progress { running, started, url: app.tracking_url.as_deref().map(strip_escapes), ..work }
+    }
 
-        let has_passed =
-            |time: Option<Instant>, wait| time.is_none_or(|time| time.elapsed() >= wait);
-        // Each application gets its turn, in whatever order callers come.
-        let turn = PAUSE.saturating_mul(poller.watched().max(2));
-        let is_worth_asking = is_launcher || !is_current && app.elapsed_time > YOUNG_MILLIS;
-        let is_due = has_passed(*last_request, PAUSE) && has_passed(gauge.requested, turn);
-        if progress.running && is_worth_asking && is_due {
-            *last_request = Some(Instant::now());
-            gauge.requested = *last_request;
-            tokio::spawn(self.clone().update(poller.yarn.clone(), app.clone(), is_launcher));
+    /// What is known now of the latest job that a run's driver has started.
+    pub fn of_driver(self: &Arc<Self>, yarn: &Yarn, run_id: &str) -> Progress {
+        self.ask(Question { yarn: yarn.clone(), id: run_id.to_owned(), overall: None });
+        let mut progress = Progress { running: true, ..Progress::default() };
+        if let Some(Reading::Child(child, count)) = self.reading(run_id) {
+            let wait = why_waiting(&child).map(|why| format!(", {why}")).unwrap_or_default();
+            progress.detail = Some(format!("job {count}: {}{wait}", strip_escapes(&child.name)));
+            (progress.map, progress.reduce) = estimate(child.progress, true);
         }
         progress
     }
 
-    async fn update(self: Arc<Self>, yarn: Yarn, app: Application, is_launcher: bool) {
-        let reading = if is_launcher {
-            let mut started = children(&yarn, &app.id).await.unwrap_or_default();
-            started.pop().map(|child| Reading::Child(Box::new(child), started.len() + 1))
-        } else {
-            yarn.running_job(&app.id).summary().await.ok().map(|job| Reading::Master {
-                overall: app.progress,
-                map: job.map_progress,
-                reduce: job.reduce_progress,
-                has_reduces: job.reduces_total > 0,
-            })
+    fn of_master(self: &Arc<Self>, yarn: &Yarn, app: &Application) -> Progress {
+        let has_reduces = match self.reading(&app.id) {
+            Some(Reading::Master { overall, map, reduce, .. }) if overall == app.progress => {
+                return Progress { map, reduce, ..Progress::default() };
+            }
+            Some(Reading::Master { has_reduces, .. }) => has_reduces,
+            _ => true,
         };
-        if reading.is_some() {
-            lock(&self.0).by_application.entry(app.id).or_default().reading = reading;
+        if app.elapsed_time > YOUNG_MILLIS {
+            self.ask(Question {
+                yarn: yarn.clone(),
+                id: app.id.clone(),
+                overall: Some(app.progress),
+            });
         }
+        let (map, reduce) = estimate(app.progress, has_reduces);
+        Progress { map, reduce, ..Progress::default() }
+    }
+
+    fn reading(&self, id: &str) -> Option<Reading> {
+        lock(&self.0).gauges.get(id)?.reading.clone()
+    }
+
+    /// Puts a question in line, and sends the oldest if it is time.
+    fn ask(self: &Arc<Self>, question: Question) {
+        let mut state = lock(&self.0);
+        let gauge = state.gauges.entry(question.id.clone()).or_default();
+        if !std::mem::replace(&mut gauge.has_question, true) {
+            state.questions.push_back(question);
+        }
+        if state.last_request.is_none_or(|time| time.elapsed() >= PAUSE)
+            && let Some(oldest) = state.questions.pop_front()
+        {
+            state.last_request = Some(Instant::now());
+            tokio::spawn(self.clone().answer(oldest));
+        }
+    }
+
+    async fn answer(self: Arc<Self>, Question { yarn, id, overall }: Question) {
+        let reading = match overall {
+            None => {
+                let mut started = children(&yarn, &id).await.unwrap_or_default();
+                started.pop().map(|child| Reading::Child(child.into(), started.len() + 1))
+            }
+            Some(overall) => {
+                yarn.running_job(&id).summary().await.ok().map(|job| Reading::Master {
+                    overall,
+                    map: job.map_progress,
+                    reduce: job.reduce_progress,
+                    has_reduces: job.reduces_total > 0,
+                })
+            }
+        };
+        let mut state = lock(&self.0);
+        let gauge = state.gauges.entry(id).or_default();
+        *gauge = Gauge { has_question: false, reading: reading.or(gauge.reading.take()) };
     }
 }
 

@@ -143,6 +143,10 @@ impl Yarn {
         request.query.extend(states.map(|states| ("states", states.to_owned())));
         request.query.extend(filter.user.map(|user| ("user", user.to_owned())));
         request.query.extend(tags.map(|tags| ("applicationTags", tags)));
+        if filter.tag.is_some() {
+            // A site may cache listings by their parameters, and a kill must not miss a new job.
+            request.query.push(("startedTimeBegin", fastrand::u32(1..).to_string()));
+        }
         let reply = self.resource_manager.json(&request).await?;
         let mut found: Vec<Application> = reply::many(reply, "apps", "app")?;
         found.sort_by(|a, b| (a.started_time, &a.id).cmp(&(b.started_time, &b.id)));

@@ -34,6 +34,12 @@ pub struct Queue {
     pub default_node_label: Option<String>,
     /// The largest container that it gives.
     pub maximum_allocation: Option<Resources>,
+    /// The MB that one user's application masters may hold in it.
+    pub master_limit: Option<u64>,
+    /// The MB that it can grow to.
+    pub memory_limit: Option<u64>,
+    /// How many applications may run in it at once.
+    pub max_running: Option<u32>,
 }
 
 impl Scheduler {
@@ -68,7 +74,16 @@ fn collect(info: &Value, parent: Option<&str>, queues: &mut Vec<Queue>) {
     let creates_children = (info["autoCreationEligibility"].as_str().map(|mode| mode != "off"))
         .or(info["autoCreateChildQueueEnabled"].as_bool());
     let maximum = info.get("maximumAllocation").or(info.get("maxContainerAllocation"));
+    // Fields are the CapacityScheduler's, and then the FairScheduler's.
+    let memory = |field: &str| info[field]["memory"].as_u64().filter(|size| *size > 0);
+    let master_limits = ["AMResourceLimit", "userAMResourceLimit"].into_iter().filter_map(memory);
+    let max_running = info.get("maxParallelApps").or(info.get("maxApps"));
     queues.push(Queue {
+        master_limit: master_limits.min().or(memory("maxResources").map(|size| size / 2)),
+        memory_limit: memory("maxEffectiveCapacity").or(memory("maxResources")),
+        // No limit is spelt as the largest `int`.
+        max_running: (max_running.and_then(|count| u32::deserialize(count).ok()))
+            .filter(|count| *count < i32::MAX.unsigned_abs()),
         name: name.to_owned(),
         path: path.clone(),
         is_leaf: children.is_empty() && creates_children != Some(true),

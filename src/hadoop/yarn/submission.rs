@@ -157,7 +157,7 @@ impl Yarn {
     /// Gets a fresh id. The ResourceManager keeps no record of it.
     pub async fn new_application(&self) -> Result<NewApplication, HttpError> {
         let request = Request::new(Method::POST, "/ws/v1/cluster/apps/new-application");
-        let reply = self.resource_manager.json(&request).await.map_err(explain_refusal)?;
+        let reply = self.resource_manager.json(&request).await?;
         reply::one(reply, "NewApplication")
     }
 
@@ -166,19 +166,6 @@ impl Yarn {
     pub async fn submit(&self, submission: &Submission) -> Result<(), HttpError> {
         let mut request = Request::new(Method::POST, "/ws/v1/cluster/apps");
         request.json = Some(submission.to_json());
-        self.resource_manager.send(&request).await.map(drop).map_err(explain_refusal)
-    }
-}
-
-fn explain_refusal(error: HttpError) -> HttpError {
-    if error.status != Some(403) || !error.message.contains("via REST is disabled") {
-        return error;
-    }
-    HttpError {
-        message: "this cluster takes no jobs over its REST API, which is how rjob submits".into(),
-        help: Some(
-            "ask its administrator to set `yarn.webapp.enable-rest-app-submissions` to true".into(),
-        ),
-        ..error
+        self.resource_manager.send(&request).await.map(drop)
     }
 }
