@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Span};
-use crate::hadoop::catalogue::{current_name, is_owned_by_rjob, key_for_owned};
+use crate::hadoop::catalogue::current_name;
 use crate::hadoop::conf::JobConf;
 use crate::hadoop::site::{Effective, Site};
+use crate::hadoop::xml::can_hold;
 use crate::job::Job;
 
 /// Starts as the job's `properties`; its other keys are then added.
@@ -29,16 +30,6 @@ impl<'a> Draft<'a> {
         };
         for (written, value) in &job.properties {
             let name = current_name(written);
-            if is_owned_by_rjob(name) {
-                let message = format!("`{written}` is a property that rjob sets for each run");
-                let help = match key_for_owned(name) {
-                    Some(key) => format!("use the key `{key}`"),
-                    None => "remove it".to_owned(),
-                };
-                let error = Diagnostic::error("owned-property", message).with_help(help);
-                draft.fail(error.at(draft.property_span(written)));
-                continue;
-            }
             if let Some(twin) = draft.written.insert(name, written)
                 && draft.conf.get(name) != Some(value)
             {
@@ -89,7 +80,16 @@ impl<'a> Draft<'a> {
         self.errors.push(error);
     }
 
-    pub fn finish(self) -> Result<JobConf, Diagnostics> {
+    pub fn finish(mut self) -> Result<JobConf, Diagnostics> {
+        for (name, _) in
+            self.conf.iter().filter(|(name, value)| !can_hold(name) || !can_hold(value))
+        {
+            let message =
+                format!("`{}` holds a character that job.xml cannot", name.escape_debug());
+            let error = Diagnostic::error("bad-character", message)
+                .with_help("XML has no way to write NUL, U+FFFE or U+FFFF: choose another");
+            self.errors.push(error.at(self.property_span(self.written.get(name).unwrap_or(&name))));
+        }
         if self.errors.is_empty() {
             return Ok(self.conf);
         }

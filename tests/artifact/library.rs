@@ -94,7 +94,7 @@ fn what_cannot_be_shipped_is_named() {
     std::os::unix::fs::symlink("loop", sandbox.path("loop")).unwrap();
     for (keys, code, words) in [
         ("files = 'maper.py'", "missing-file", "did you mean `mapper.py`?"),
-        ("files = 'loop'", "missing-file", "`loop` does not exist"),
+        ("files = 'loop'", "unreadable-file", "symbolic links"),
         ("archives = '*.tgz'", "missing-file", "matches nothing"),
         ("jar = 'target/x.jar'", "missing-jar", "build it"),
         ("jar = '*.jar'", "ambiguous-glob", "a.jar, b.jar"),
@@ -126,5 +126,15 @@ fn digests_never_change() {
         archives = 'geo.tgz#geo'\ninput = 'file:bots.txt'";
     let digests = load(&sandbox, keys).digests();
     let lines: Vec<_> = digests.iter().map(|(key, hash)| format!("{key} {hash}")).collect();
-    assert_eq!(lines, ["PINNED"]);
+    assert_eq!(
+        lines,
+        [
+            "archives.geo c149ef992daecb937e88a3e74937f8eb",
+            "files.bots 5510bc34c50383ade56703845b91a9d3",
+            "files.pkg a9ef5033d8671f36c3c3e2c4d3c80a0f",
+            "input.0 f692cbe7be7bdb8f6e7413d2260de97b",
+            "jar c68240b3f64892358350fb1af62502f8",
+            "libjars d1f7ed1913f4ebb5386a596048dd25f3"
+        ]
+    );
 }

@@ -87,9 +87,9 @@ fn a_property_that_a_key_sets_is_an_error_at_its_line() {
         ("heapsize = 500", "mapred.child.java.opts", "-Xmx1g", "property-clash"),
         ("memory = 500", "mapreduce.reduce.memory.mb", "600", "property-clash"),
         ("", "mapred.mapper.class", "a.B", "property-clash"),
-        ("", "mapred.output.dir", "/elsewhere", "owned-property"),
+        ("", "separator", "\\u0000", "bad-character"),
     ] {
-        let keys = format!("{CAT}\n{keys}\n[jobs.j.properties]\n'{name}' = '{value}'");
+        let keys = format!("{CAT}\n{keys}\n[jobs.j.properties]\n'{name}' = \"{value}\"");
         let errors = Loaded::one(&Sandbox::new(), &keys).translate().unwrap_err();
         let errors: Vec<_> = errors.into_iter().collect();
         let [error] = errors.as_slice() else { panic!("{keys}: {errors:?}") };
