@@ -60,7 +60,7 @@ fn bash_hands_each_option_over_as_written() {
 #[test]
 fn xml_and_json_hold_the_same_properties() {
     let sandbox = project(STREAMING);
-    let xml = sandbox.rjob("render").success().stdout;
+    let xml = sandbox.rjob("render").success().says("control character").stdout;
     let source = rjob::diagnostic::Source::new("job.xml", xml);
     let read = rjob::hadoop::xml::read_properties(&source, None).unwrap();
     let read: BTreeMap<_, _> = read.into_iter().map(|it| (it.name, it.value)).collect();

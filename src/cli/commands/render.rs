@@ -79,6 +79,14 @@ pub async fn cmd_render(ui: &Ui, context: &Context, args: &RenderArgs) -> Comman
     if hides_values {
         ui.warn("sensitive values are hidden; add --show-sensitive for output that can run");
     }
+    let is_control = |c: char| c < ' ' && !"\t\n\r".contains(c);
+    let mut properties = jobs.iter().flat_map(|job| &job.properties);
+    if let Some((name, _)) = properties.find(|(_, value)| value.contains(is_control)) {
+        ui.warn(format!(
+            "`{name}` holds a control character: apply can submit that, but Hadoop's client writes \
+             it in a form that the cluster cannot read"
+        ));
+    }
     if jobs.iter().any(|job| !job.secrets.is_empty()) {
         ui.warn("`secrets` are left out: only apply hands them over");
     }

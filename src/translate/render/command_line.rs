@@ -204,7 +204,11 @@ fn take_classes_and_commands(conf: &mut JobConf, streaming: &Streaming) -> Vec<L
 fn generic_options(mut conf: JobConf) -> Vec<Line> {
     let lists =
         [(Flag::Files, "tmpfiles"), (Flag::Libjars, "tmpjars"), (Flag::Archives, "tmparchives")];
-    let lists = lists.map(|(flag, name)| Some(option(flag, &conf.remove(name)?)));
+    // These options decode their URIs once too often, so a name with a space stays a property.
+    let lists = lists.map(|(flag, name)| {
+        conf.get(name).filter(|list| !list.contains('%'))?;
+        Some(option(flag, &conf.remove(name)?))
+    });
     let defined = conf.iter().map(|(name, value)| option(Flag::Define, &format!("{name}={value}")));
     defined.chain(lists.into_iter().flatten()).collect()
 }

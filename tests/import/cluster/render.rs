@@ -24,7 +24,7 @@ fn project(cluster: &Cluster) -> (Sandbox, Folder) {
         files = "tag lines.sh#tag"
         env.GREETING = "it's me"
         streaming = {{ mapper = "sh tag", reducer = "uniq -c" }}
-        properties = {{ "mapreduce.job.ubertask.enable" = true, "acme.mark" = "\u0001$" }}
+        properties = {{ "mapreduce.job.ubertask.enable" = true, "acme.mark" = "<\t$" }}
 
         {target}
         "#,
@@ -36,7 +36,7 @@ fn project(cluster: &Cluster) -> (Sandbox, Folder) {
     (sandbox, folder)
 }
 
-const TAGGED_LINES: &str = "      2 it's me\u{1}$\t\n";
+const TAGGED_LINES: &str = "      2 it's me<\t$\n";
 
 #[test]
 fn job_xml_runs_under_mapred_job_submit() {
