@@ -5,6 +5,7 @@ use std::time::Duration;
 use crate::diagnostic::Diagnostics;
 use crate::engine::{Progress, Report};
 use crate::hadoop::path::FsPath;
+use crate::plan::{Action, JobPlan};
 
 /// Something that happened to a job, which is named by its index in the project.
 #[derive(Clone, Debug)]
@@ -63,6 +64,16 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// The outcome of a job whose action is to do nothing.
+    pub(super) fn of_idle(plan: &JobPlan) -> Self {
+        let reason = plan.reasons.first().map(|reason| reason.detail.clone()).unwrap_or_default();
+        match plan.action {
+            Action::Wait => Self::Waiting(reason),
+            Action::Failed | Action::Blocked => Self::Refused(reason),
+            _ => Self::Unchanged,
+        }
+    }
+
     /// Whether apply must exit with an error.
     pub fn is_failure(&self) -> bool {
         matches!(self, Self::RunFailed { .. } | Self::Refused(_) | Self::Error(_))

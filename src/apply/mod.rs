@@ -1,19 +1,28 @@
 //! Carries a plan out, as a stream of events.
 
+mod drive;
 mod event;
+mod history;
+mod maintenance;
+mod planning;
+mod schedule;
+mod settle;
+mod start;
 
 use std::sync::Arc;
 
 pub use event::{Event, Outcome};
-use tokio::sync::mpsc::UnboundedSender;
+use futures::StreamExt as _;
+pub use history::{Fate, JobStatus, PastRun};
+pub use maintenance::{Adoption, Cleaning, Proposal, Rollback};
 use tokio_util::sync::CancellationToken;
 
 use crate::artifact::Library;
-use crate::diagnostic::Diagnostics;
 use crate::engine::Engine;
 use crate::hadoop::connection::Connection;
 use crate::manifest::{Graph, Project};
-use crate::plan::{Plan, PlanOptions};
+use crate::observe::Observer;
+use crate::store::{Keeper, Slot, StoreResult};
 
 /// A project and its connected target: what plan, apply and the commands on runs work with.
 pub struct Workspace {
@@ -46,20 +55,32 @@ pub struct ApplyOptions {
     pub interrupt: CancellationToken,
 }
 
+/// How many jobs are looked at, or tidied, at once. The clients bound the requests themselves.
+const JOBS_IN_FLIGHT: usize = 64;
+
 impl Workspace {
-    /// Observes the target and decides what each job needs. Writes nothing. The findings that come with
-    /// the plan are warnings; any error is returned in its place.
-    pub async fn plan(&self, _options: &PlanOptions) -> Result<(Plan, Diagnostics), Diagnostics> {
-        todo!()
+    /// Where a job's outputs and state lie.
+    pub fn slot(&self, job: usize) -> StoreResult<Slot> {
+        Slot::of(&self.project.name, &self.project.jobs[job], &self.connection.setup.namespace)
     }
 
-    /// Carries out the jobs of `plan` that have work to do. Returns an outcome for each of its jobs.
-    pub async fn apply(
-        &self,
-        _plan: &Plan,
-        _options: &ApplyOptions,
-        _events: &UnboundedSender<Event>,
-    ) -> Vec<Outcome> {
-        todo!()
+    fn observer(&self) -> Observer<'_> {
+        Observer::new(&*self.connection.fs, &self.connection.setup, &self.project.name)
     }
+
+    fn keeper<'a>(&'a self, slot: &'a Slot) -> Keeper<'a> {
+        Keeper { fs: &*self.connection.fs, namespace: &self.connection.setup.namespace, slot }
+    }
+}
+
+/// Does `work` for each of `items`, several at a time, and gives the results in their order.
+pub async fn for_each<I: IntoIterator, T>(items: I, work: impl AsyncFn(I::Item) -> T) -> Vec<T> {
+    let work = &work;
+    let numbered =
+        items.into_iter().enumerate().map(|(at, item)| async move { (at, work(item).await) });
+    // Unordered, so that one slow job does not hold up those behind it.
+    let mut results: Vec<_> =
+        futures::stream::iter(numbered).buffer_unordered(JOBS_IN_FLIGHT).collect().await;
+    results.sort_unstable_by_key(|(at, _)| *at);
+    results.into_iter().map(|(_, result)| result).collect()
 }

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use futures::TryStreamExt as _;
 use futures::stream::BoxStream;
 
+use super::listing::in_order;
 use super::path::FsPath;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 
@@ -138,6 +139,22 @@ pub trait ReadFs: Send + Sync {
     /// does so by itself; POSIX resolves a path first and renames later.
     async fn fence(&self, _folder: &FsPath) -> FsResult<Fence> {
         Ok(Fence::default())
+    }
+
+    /// Lists every file at or below a path, hidden ones included, sorted by path.
+    async fn files_below(&self, path: &FsPath) -> FsResult<Option<Vec<FileStatus>>> {
+        let Some(mut level) = self.list(path).await? else {
+            return Ok(None);
+        };
+        let mut files = Vec::new();
+        while !level.is_empty() {
+            let folders: Vec<_> = level.extract_if(.., |entry| entry.is_dir).collect();
+            files.append(&mut level);
+            let lists = in_order(folders.iter().map(|folder| self.list(&folder.path)).collect());
+            level.extend(lists.await?.into_iter().flatten().flatten());
+        }
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(Some(files))
     }
 
     /// Reads a small file whole.

@@ -130,6 +130,16 @@ impl Namespace {
         if self.is_local() { format!("file:{path}") } else { format!("{}{path}", self.filesystem) }
     }
 
+    /// How records spell `path`: a local project's own paths are relative, so that it can be moved.
+    pub fn portable<'a>(&self, path: &'a FsPath) -> &'a str {
+        path.relative_to(&self.home).filter(|_| self.is_local()).unwrap_or(path.as_str())
+    }
+
+    /// The path that [`portable`](Self::portable) spells so.
+    pub fn locate(&self, portable: &str) -> FsPath {
+        if portable.starts_with('/') { FsPath::new(portable) } else { self.home.join(portable) }
+    }
+
     fn resolve_from(&self, home: &FsPath, written: &str) -> Result<FsPath, PathError> {
         let path = match split_uri(written) {
             Some((scheme, authority, path)) if self.is_named(scheme, authority) => path,

@@ -54,7 +54,10 @@ impl Job {
             map.set(format!("env.{name}"), Some(value));
         }
         for (name, value) in &self.properties {
-            map.set(format!("properties.{}", catalogue::current_name(name)), Some(value));
+            match catalogue::current_name(name) {
+                "mapreduce.job.reduces" => map.set("reducers", Some(value)),
+                current => map.set(format!("properties.{current}"), Some(value)),
+            }
         }
         for (name, secret) in &self.secrets {
             let source = match secret {
@@ -80,6 +83,15 @@ impl Job {
             | ("driver", "classpath")
             | ("input", "files") => Effect::Location,
             _ => Effect::Result,
+        }
+    }
+
+    /// The part of a setting's value that can change this job's result.
+    pub fn significant<'a>(&self, key: &str, value: &'a str) -> Option<Cow<'a, str>> {
+        match (self.effect_of(key), key.strip_prefix("properties.")) {
+            (Effect::Tuning | Effect::Location, _) => None,
+            (Effect::Result, Some(name)) => catalogue::significant_value(name, value),
+            (Effect::Result, None) => Some(value.into()),
         }
     }
 

@@ -99,6 +99,13 @@ pub struct Reason {
     pub detail: String,
 }
 
+impl Reason {
+    /// The reason of a job that the user asked to rerun.
+    pub fn request() -> Self {
+        Self { kind: Some(ReasonKind::Forced), detail: "asked for with --rerun".to_owned() }
+    }
+}
+
 /// One difference from the last run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
