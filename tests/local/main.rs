@@ -1,1 +1,11 @@
-//! Tests of local.
+//! Globs, listings, splits and the built-in runner, each compared with Hadoop's own code.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod cluster;
+mod glob;
+mod listing;
+mod sample;
+mod splits;
+mod writable;

@@ -1,0 +1,5 @@
+//! Tests that ask Hadoop's own classes for the right answer.
+
+mod listing;
+mod oracle;
+mod splits;
