@@ -164,7 +164,12 @@ fn is_file_itself(path: &FsPath, list: &[FileStatus]) -> bool {
     matches!(list, [only] if only.path == *path)
 }
 
-fn visible(entries: Vec<FileStatus>) -> impl Iterator<Item = FileStatus> {
+/// A folder's entries that count as input, in the order of HDFS, which compares signed bytes.
+fn visible(mut entries: Vec<FileStatus>) -> impl Iterator<Item = FileStatus> {
+    fn signed(entry: &FileStatus) -> impl Iterator<Item = i8> {
+        entry.path.name().bytes().map(u8::cast_signed)
+    }
+    entries.sort_by(|a, b| signed(a).cmp(signed(b)));
     entries.into_iter().filter(|entry| !is_hidden(entry.path.name()))
 }
 

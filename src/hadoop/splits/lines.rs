@@ -2,7 +2,7 @@
 
 use futures::TryStreamExt as _;
 
-use super::{Split, check_count, size_setting, unreadable};
+use super::{Split, check_count, size_setting};
 use crate::diagnostic::Diagnostic;
 use crate::hadoop::fs::{FileStatus, ReadFs};
 use crate::hadoop::listing::in_order;
@@ -40,9 +40,9 @@ async fn group_ends(
     if file.length == 0 {
         return Ok(ends);
     }
-    let mut chunks = fs.open(&file.path).await.map_err(unreadable)?;
+    let mut chunks = fs.open(&file.path).await?;
     let (mut offset, mut counted, mut after_cr) = (0, 0_u64, None);
-    while let Some(chunk) = chunks.try_next().await.map_err(unreadable)? {
+    while let Some(chunk) = chunks.try_next().await? {
         for index in memchr::memchr2_iter(b'\r', b'\n', &chunk) {
             let at = offset + index as u64;
             if chunk[index] == b'\n' && after_cr == Some(at) {

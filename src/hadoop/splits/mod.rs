@@ -11,7 +11,7 @@ use std::cmp::Reverse;
 pub use format::{Codec, needs_java};
 use format::{Format, Rule};
 
-use super::fs::{BlockLocation, FileStatus, FsError, ReadFs};
+use super::fs::{BlockLocation, FileStatus, ReadFs};
 use super::listing::in_order;
 use super::path::{FsPath, Namespace};
 use super::site::Effective;
@@ -152,7 +152,7 @@ async fn without_folders<'a>(
 }
 
 async fn data_file(fs: &dyn ReadFs, folder: &FileStatus) -> Result<FileStatus, Diagnostic> {
-    let data = fs.status(&folder.path.join("data")).await.map_err(unreadable)?;
+    let data = fs.status(&folder.path.join("data")).await?;
     data.filter(|data| !data.is_dir).ok_or_else(|| not_a_file(folder))
 }
 
@@ -164,7 +164,7 @@ async fn locate(
     let matters = |file: &FileStatus| file.length > file.block_size.min(LOCALITY_THRESHOLD);
     let calls = files.iter().filter(|file| matters(file)).map(|file| fs.block_locations(file));
     let calls = calls.collect();
-    let mut located = in_order(calls).await.map_err(unreadable)?.into_iter();
+    let mut located = in_order(calls).await?.into_iter();
     let blocks = files.iter().map(|file| if matters(file) { located.next() } else { None });
     Ok(blocks.map(Option::unwrap_or_default).collect())
 }
@@ -199,10 +199,4 @@ fn not_a_file(folder: &FileStatus) -> Diagnostic {
             "set mapreduce.input.fileinputformat.input.dir.recursive = true to read subfolders, or \
              name the files with a glob",
         )
-}
-
-fn unreadable(error: FsError) -> Diagnostic {
-    let mut finding = Diagnostic::error("input-splits", error.to_string());
-    finding.help = error.help;
-    finding
 }

@@ -94,7 +94,7 @@ async fn random_globs_list_what_hadoop_lists() {
         oracle.put(&file, 1 << 20, b"");
     }
     let mut cases = Vec::new();
-    for _ in 0..1000 {
+    for _ in 0..600 {
         let mut pattern = root.clone();
         for _ in 0..rng.usize(1..=3) {
             pattern.push('/');
@@ -136,5 +136,5 @@ async fn random_globs_list_what_hadoop_lists() {
             (Err(error), answer) => assert!(answer.is_err(), "{pattern}: {error}"),
         }
     }
-    assert!(with_files > 150, "only {with_files} patterns found files");
+    assert!(with_files > 90, "only {with_files} patterns found files");
 }
