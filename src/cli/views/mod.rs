@@ -6,5 +6,6 @@ pub mod outcome;
 pub mod plan;
 pub mod plan_json;
 pub mod progress;
+pub mod proposals;
 
 pub use entry::look;

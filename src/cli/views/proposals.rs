@@ -1,0 +1,1 @@
+//! What adopt, rollback, clean and kill are about to do.
