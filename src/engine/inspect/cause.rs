@@ -169,11 +169,22 @@ pub fn explain_text(output: &str) -> Cause {
     explain(Evidence { stderr: &strip_escapes(output), ..Evidence::default() })
 }
 
+/// Explains the failure of a streaming command that ran outside Hadoop, in the same words.
+pub fn explain_command(is_map: bool, exit_code: i32, stderr: &str) -> Cause {
+    explain(Evidence {
+        process: if is_map { Process::Map } else { Process::Reduce },
+        diagnostics: &format!("subprocess failed with code {exit_code}"),
+        stderr: &strip_escapes(stderr),
+        ..Evidence::default()
+    })
+}
+
 /// Explains a failure. The logs must be free of escapes.
 pub(super) fn explain(evidence: Evidence<'_>) -> Cause {
     static PATTERNS: LazyLock<Vec<Regex>> =
         LazyLock::new(|| SIGNS.iter().map(|sign| pattern(sign.pattern)).collect());
-    static EXIT: LazyLock<Regex> = LazyLock::new(|| pattern(r"subprocess failed with code (\d+)"));
+    static EXIT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"subprocess failed with code (-?\d+)"));
     static SPLIT: LazyLock<Regex> = LazyLock::new(|| pattern(r"Processing split: (?:Paths:)?(.+)"));
 
     let Evidence { process, stderr, syslog, .. } = evidence;

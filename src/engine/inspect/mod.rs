@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 pub use archive::read_aggregated;
-pub use cause::explain_text;
+pub use cause::{explain_command, explain_text};
 use futures::future::try_join_all;
 pub use trace::strip_escapes;
 

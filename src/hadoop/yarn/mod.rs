@@ -73,22 +73,22 @@ impl Yarn {
 
     /// The Hadoop version of the ResourceManager.
     pub async fn version(&self) -> Result<String, HttpError> {
-        version_at(&self.resource_manager, "/ws/v1/cluster/info", "clusterInfo").await
+        version_at(&self.resource_manager, get("/ws/v1/cluster/info"), "clusterInfo").await
     }
 
     /// The Hadoop version of the history server, if the target has one.
     pub async fn history_version(&self) -> Option<Result<String, HttpError>> {
-        Some(version_at(self.history_server()?, "/ws/v1/history/info", "historyInfo").await)
+        Some(version_at(self.history_server()?, glance("/ws/v1/history/info"), "historyInfo").await)
     }
 }
 
-async fn version_at(service: &Service, path: &str, root: &str) -> Result<String, HttpError> {
+async fn version_at(service: &Service, request: Request, root: &str) -> Result<String, HttpError> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Info {
         hadoop_version: String,
     }
-    Ok(reply::one::<Info>(service.json(&get(path)).await?, root)?.hadoop_version)
+    Ok(reply::one::<Info>(service.json(&request).await?, root)?.hadoop_version)
 }
 
 fn get(path: impl Into<String>) -> Request {
