@@ -79,6 +79,11 @@ pub fn current_name(name: &str) -> &str {
     CATALOGUE.successors.get(name).copied().unwrap_or(name)
 }
 
+/// Every deprecated name with its successor, in no order.
+pub fn deprecations() -> impl Iterator<Item = (&'static str, &'static str)> {
+    CATALOGUE.successors.iter().map(|(old, current)| (*old, *current))
+}
+
 /// What is known of a property, under its current name or a deprecated one.
 pub fn lookup(name: &str) -> Option<&'static Known> {
     CATALOGUE.known.get(current_name(name))
