@@ -2,7 +2,7 @@
 //! carried out only if the head has not moved since.
 
 use super::settle::{Settled, Watch};
-use super::{ApplyOptions, Workspace, for_each};
+use super::{ApplyOptions, JobStatus, Workspace, for_each};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::engine::{Run, RunState};
 use crate::observe::{Observation, OutputState};
@@ -51,6 +51,14 @@ pub struct Cleaning {
     head: Head,
     /// Retained outputs, and the folders of failed runs.
     pub doomed: Vec<Doomed>,
+}
+
+/// A run that would be killed.
+#[derive(Debug)]
+pub struct Victim {
+    job: usize,
+    /// Its id.
+    pub id: String,
 }
 
 fn moved(slot: &Slot) -> Diagnostic {
@@ -235,21 +243,40 @@ impl Workspace {
         .await
     }
 
-    /// Stops the run `id` of a job, and puts the earlier output back if it ran in place. Returns whether
-    /// it was stopped: one that has ended well meanwhile is left for the next apply to publish.
-    pub async fn kill(&self, job: usize, id: &str) -> Result<bool, Diagnostics> {
-        let slot = self.slot(job)?;
+    /// Finds the runs that are under way.
+    pub async fn propose_kills(
+        &self,
+        jobs: &[usize],
+    ) -> Result<Vec<Proposal<Victim>>, Diagnostics> {
+        let proposals = for_each(jobs, async |&job| {
+            let JobStatus { run, state } = self.status(job).await?;
+            Ok(match (run, state) {
+                (Some(run), Some(_)) if run.record.project != self.project.name => {
+                    Proposal::Needless("the run is another project's")
+                }
+                (Some(run), Some(RunState::Live(_) | RunState::Unknown)) => {
+                    Proposal::Ready(Victim { job, id: run.id })
+                }
+                _ => Proposal::Needless("not running"),
+            })
+        });
+        proposals.await.into_iter().collect()
+    }
+
+    /// Stops a run, and puts the earlier output back if it ran in place.
+    pub async fn kill(&self, Victim { job, id }: &Victim) -> Result<(), Diagnostics> {
+        let too_late = || {
+            let message = format!("{id} ended before it could be killed");
+            Err(Diagnostic::error("output-moved", message)
+                .with_help("`rjob status` tells how")
+                .into())
+        };
+        let slot = self.slot(*job)?;
         let keeper = self.keeper(&slot);
-        let Swap::Rests(head) = keeper.swap(keeper.head().await?, None).await? else {
-            return Ok(false);
-        };
-        let version = match &head.phase {
-            Phase::Run(version) if version.id == id => version,
-            _ => return Ok(false),
-        };
-        let record = slot.record(keeper.fs, id).await?;
-        let Some(handle) = &record.run else {
-            return Ok(false);
+        let (head, record) = tokio::try_join!(keeper.head(), slot.record(keeper.fs, id))?;
+        let (version, handle) = match (&head.phase, &record.run) {
+            (Phase::Run(version), Some(handle)) if version.id == *id => (version, handle),
+            _ => return too_late(),
         };
         let folder = slot.run_folder(id, &record, keeper.namespace);
         let run = Run { handle, folder: &folder };
@@ -260,18 +287,18 @@ impl Workspace {
         self.engine.kill(run).await?;
         let watch = Watch {
             workspace: self,
-            index: job,
+            index: *job,
             slot: &slot,
             options: &ApplyOptions::default(),
             tell: &drop,
         };
         if self.engine.state(run).await? == RunState::Succeeded || watch.has_marker(run).await? {
-            return Ok(false);
+            return too_late();
         }
         let verdict = (Ending::Killed, format!("{} killed it", self.connection.setup.user));
         match watch.conclude(&head, version, &record, run, verdict).await? {
             Settled::Blocked(_) => Err(moved(&slot).into()),
-            Settled::Idle(_) | Settled::Running(_) => Ok(true),
+            Settled::Idle(_) | Settled::Running(_) => Ok(()),
         }
     }
 }

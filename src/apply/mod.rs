@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub use event::{Event, Outcome};
 use futures::StreamExt as _;
 pub use history::{Fate, JobStatus, PastRun};
-pub use maintenance::{Adoption, Cleaning, Proposal, Rollback};
+pub use maintenance::{Adoption, Cleaning, Proposal, Rollback, Victim};
 use tokio_util::sync::CancellationToken;
 
 use crate::artifact::Library;
