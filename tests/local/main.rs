@@ -4,8 +4,11 @@
 mod support;
 
 mod cluster;
+mod failures;
 mod glob;
 mod listing;
+mod runner;
 mod sample;
 mod splits;
+mod streaming;
 mod writable;

@@ -1,5 +1,8 @@
 import java.io.IOException;
 import java.io.OutputStream;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.file.Files;
@@ -11,9 +14,6 @@ import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.lang.reflect.Constructor;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Method;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
@@ -24,6 +24,9 @@ import org.apache.hadoop.mapred.TextInputFormat;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.JobContext;
 import org.apache.hadoop.streaming.StreamJob;
+import org.apache.hadoop.util.ToolRunner;
+import org.apache.log4j.Level;
+import org.apache.log4j.Logger;
 
 /**
  * Answers many requests with Hadoop's own code, in one JVM. A request is a line of form-encoded
@@ -33,6 +36,13 @@ public class Oracle {
   private static final Configuration SITE = new JobConf();
 
   public static void main(String[] arguments) throws Exception {
+    Logger.getRootLogger().setLevel(Level.ERROR);
+    Thread.currentThread()
+        .setUncaughtExceptionHandler(
+            (thread, failure) -> {
+              failure.printStackTrace();
+              System.exit(1);
+            });
     // Closing a file in HDFS often sleeps, so those writes overlap.
     ExecutorService writers = Executors.newFixedThreadPool(32);
     List<Future<?>> writes = new ArrayList<>();
@@ -124,9 +134,7 @@ public class Oracle {
   private static class Streamer extends StreamJob {
     /** Runs a streaming command line, and gives each counter as group, name and value. */
     List<String> stream(List<String> words) throws Exception {
-      int code =
-          org.apache.hadoop.util.ToolRunner.run(
-              new Configuration(SITE), this, words.toArray(new String[0]));
+      int code = ToolRunner.run(new Configuration(SITE), this, words.toArray(new String[0]));
       if (code != 0) {
         throw new IOException("exit code " + code);
       }

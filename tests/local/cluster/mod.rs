@@ -2,4 +2,5 @@
 
 mod listing;
 mod oracle;
+mod runner;
 mod splits;

@@ -1,1 +1,0 @@
-//! Runs streaming jobs on this machine, with no Java.
