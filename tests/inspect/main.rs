@@ -3,4 +3,6 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod aggregated;
+mod causes;
 mod cluster;

@@ -1,0 +1,101 @@
+//! Whether YARN has a queue and room for a job.
+
+use itertools::Itertools as _;
+
+use super::Case;
+use crate::diagnostic::{Diagnostic, Severity, nearest};
+use crate::hadoop::yarn::{Resources, Scheduler};
+use crate::translate::submission::queue_name;
+
+/// How many queues a message lists.
+const MOST_QUEUES: usize = 12;
+
+pub(super) fn queue(case: Case<'_>) -> Option<Diagnostic> {
+    // The other schedulers make queues, and choose them, by rules that they do not show.
+    let scheduler = case.cluster.scheduler.as_ref().filter(|it| it.is_capacity)?;
+    let name = queue_name(case.conf);
+    let (code, problem) = match scheduler.find(&name) {
+        Some(queue) if queue.is_stopped => ("queue-stopped", "is stopped"),
+        Some(queue) if !queue.is_leaf => ("unknown-queue", "only holds other queues"),
+        None if !may_be_created(scheduler, &name) => ("unknown-queue", "does not exist"),
+        _ => return None,
+    };
+    let open = scheduler.queues.iter().filter(|queue| queue.is_leaf && !queue.is_stopped);
+    let names = open.clone().flat_map(|queue| [&*queue.name, &*queue.path]);
+    let help = match nearest(&name, names) {
+        Some(similar) => format!("did you mean `{similar}`?"),
+        None => {
+            let some = open.take(MOST_QUEUES).map(|queue| &queue.path).join(", ");
+            format!("set `queue` to one that takes jobs: {some}")
+        }
+    };
+    let mut finding = Diagnostic::error(code, format!("the queue `{name}` {problem}"))
+        .with_label("YARN would refuse the job")
+        .with_help(help);
+    if name == "default" {
+        finding.severity = Severity::Warning;
+        finding.label = Some("YARN would refuse the job, unless a rule places it elsewhere".into());
+    }
+    Some(case.place(finding, &["queue", "properties.mapreduce.job.queuename"]))
+}
+
+/// Whether the nearest queue above `name` makes queues on demand.
+fn may_be_created(scheduler: &Scheduler, name: &str) -> bool {
+    let mut parents = name.rmatch_indices('.').filter_map(|(dot, _)| scheduler.find(&name[..dot]));
+    parents.next().is_some_and(|parent| parent.creates_children == Some(true))
+}
+
+pub(super) fn containers(case: Case<'_>) -> Vec<Diagnostic> {
+    let cluster = case.cluster;
+    let queue = cluster.scheduler.as_ref().and_then(|it| it.find(&queue_name(case.conf)));
+    let only_memory = |memory| Resources { memory, vcores: u32::MAX };
+    let limits = [
+        (queue.and_then(|queue| queue.maximum_allocation), "the queue gives"),
+        (cluster.maximum_memory.map(only_memory), "the cluster gives"),
+        (cluster.nodes.as_ref().and_then(|nodes| nodes.largest), "the largest live node has"),
+    ];
+    let mut findings = Vec::new();
+    for process in case.processes() {
+        let memory = u64::from(process.sizes(case.conf).memory);
+        let vcores =
+            case.conf.integer(process.vcores).and_then(|it| it.try_into().ok()).unwrap_or(1);
+        let needs: [(_, _, _, u64, fn(Resources) -> u64); 2] = [
+            ("memory", process.memory, "MB", memory, |size| size.memory),
+            ("vcores", process.vcores, "cores", vcores, |size| size.vcores.into()),
+        ];
+        for (table, property, unit, needed, amount) in needs {
+            let known = limits.iter().filter_map(|(limit, whose)| Some((amount((*limit)?), whose)));
+            let Some((most, whose)) = known.min_by_key(|it| it.0).filter(|it| it.0 < needed) else {
+                continue;
+            };
+            let (key, heap) =
+                (format!("{table}.{}", process.key), format!("heapsize.{}", process.key));
+            let message = format!(
+                "the {} container needs {needed} {unit}, but {whose} at most {most}",
+                process.key
+            );
+            let room = if table == "memory" {
+                format!(", with a `{heap}` that fits in it")
+            } else {
+                String::new()
+            };
+            let finding = case
+                .fault("container-too-large", message)
+                .with_label("YARN would refuse the container")
+                .with_help(format!("set `{key}` to {most} or less{room}"));
+            findings.push(case.place(finding, &[&key, &format!("properties.{property}"), &heap]));
+        }
+    }
+    findings
+}
+
+/// A doubt, since a cluster may add nodes once there is work.
+pub(super) fn live_nodes(case: Case<'_>) -> Option<Diagnostic> {
+    let nodes = case.cluster.nodes.as_ref().filter(|nodes| nodes.live == 0)?;
+    let help = match &nodes.complaint {
+        Some(complaint) => format!("tell its administrator of the unhealthy node {complaint}"),
+        None => "ask its administrator to start the NodeManagers".to_owned(),
+    };
+    let message = "the cluster has no live node, so jobs would wait in ACCEPTED";
+    Some(Diagnostic::warning("no-live-nodes", message).with_help(help))
+}
