@@ -6,13 +6,13 @@ use futures::future::try_join_all;
 use tokio::sync::OnceCell;
 
 use super::{Run, RunRequest};
-use crate::artifact::{LocalFile, Location, Role, Shipped};
+use crate::artifact::{JobArtifacts, LocalFile, Location, Role, Shipped};
 use crate::diagnostic::Diagnostic;
 use crate::hadoop::connection::Connection;
 use crate::hadoop::fs::FileStatus;
 use crate::hadoop::glob::{self, Glob};
 use crate::hadoop::listing::list_input;
-use crate::hadoop::path::FsPath;
+use crate::hadoop::path::{FsPath, Namespace};
 use crate::job::{Input, InputSource, Job, Placeholder};
 use crate::store::uploads::{self, Uploads};
 use crate::translate::submission::CacheEntry;
@@ -33,6 +33,22 @@ pub(super) struct Placed {
     /// Each written input as a driver gets it.
     inputs: Vec<String>,
     scratch: FsPath,
+}
+
+/// A job's files, each with its place on the target. Those on the nodes are left out.
+pub(super) struct Shipment<'a>(pub Vec<(&'a Shipped, CacheEntry)>);
+
+impl Shipment<'_> {
+    /// The position of a file in the shipment, and its place.
+    pub fn find(&self, wanted: &Shipped) -> Option<(usize, &CacheEntry)> {
+        let index = self.0.iter().position(|(file, _)| std::ptr::eq(*file, wanted))?;
+        Some((index, &self.0[index].1))
+    }
+
+    /// The qualified URI of a file in the shipment.
+    pub fn uri(&self, file: &Shipped, namespace: &Namespace) -> String {
+        self.find(file).map_or_else(String::new, |(_, entry)| namespace.qualify(&entry.file.path))
+    }
 }
 
 impl Placed {
@@ -74,13 +90,17 @@ impl Depot {
         self.uploads.get_or_try_init(open).await
     }
 
-    /// Where each of `files` is on the target, in their order. Those on the nodes are left out.
+    /// Puts those of a job's files that are `wanted` on the target, or finds them there.
     pub async fn ship<'a>(
         &self,
-        files: impl IntoIterator<Item = &'a Shipped>,
-    ) -> Result<Vec<CacheEntry>, Diagnostic> {
-        let shipped = try_join_all(files.into_iter().map(|file| self.ship_one(file))).await?;
-        Ok(shipped.into_iter().flatten().collect())
+        artifacts: &'a JobArtifacts,
+        wanted: fn(Role) -> bool,
+    ) -> Result<Shipment<'a>, Diagnostic> {
+        let files: Vec<_> = artifacts.shipped.iter().filter(|file| wanted(file.role)).collect();
+        let entries = try_join_all(files.iter().map(|file| self.ship_one(file))).await?;
+        let stored =
+            files.into_iter().zip(entries).filter_map(|(file, entry)| Some((file, entry?)));
+        Ok(Shipment(stored.collect()))
     }
 
     async fn ship_one(&self, shipped: &Shipped) -> Result<Option<CacheEntry>, Diagnostic> {
@@ -176,7 +196,8 @@ fn stored_name(role: Role, file: &LocalFile) -> String {
     name
 }
 
-fn nests_classes(jar: &LocalFile) -> bool {
+/// Whether a job's jar holds classes or jars that count only once it is unpacked.
+pub(super) fn nests_classes(jar: &LocalFile) -> bool {
     jar.jar_entries().is_none_or(|entries| {
         entries
             .iter()

@@ -6,16 +6,35 @@ use async_trait::async_trait;
 
 use super::depot::Depot;
 use super::inspect::Inspector;
+use super::process::{ProcessEngine, Program};
 use super::yarn::YarnEngine;
-use super::{Engine, EngineResult, LogFile, Prepared, Report, Run, RunRequest, RunState};
+use super::{
+    Engine, EngineResult, LogFile, Prepared, Progress, Report, Run, RunRequest, RunState, builtin,
+};
 use crate::diagnostic::Diagnostic;
-use crate::hadoop::connection::Connection;
+use crate::hadoop::conf::JobConf;
+use crate::hadoop::connection::{Connection, Setup};
 use crate::hadoop::environment::Environment;
-use crate::store::RunHandle;
+use crate::hadoop::fs::FileStatus;
+use crate::hadoop::path::FsPath;
+use crate::hadoop::splits;
+use crate::job::{JobKind, RunOn};
+use crate::store::{RunHandle, Runner};
+use crate::translate::job_conf;
 
 /// The engine of one target.
 pub(super) struct Dispatch {
+    setup: Arc<Setup>,
     cluster: Option<(YarnEngine, Inspector)>,
+    processes: ProcessEngine,
+}
+
+/// How a job runs.
+enum Route {
+    /// As an application of its own, or of a launcher's.
+    Cluster { launcher: bool },
+    /// On this machine.
+    Here(Program),
 }
 
 impl Dispatch {
@@ -26,7 +45,35 @@ impl Dispatch {
             let engine = YarnEngine::new(connection, cluster, &environment, &depot);
             (engine, Inspector::new(connection, cluster))
         });
-        Self { cluster }
+        let processes = ProcessEngine::new(connection, &environment, &depot);
+        Self { setup: Arc::clone(&connection.setup), cluster, processes }
+    }
+
+    /// The route of a job, and the properties that decided it.
+    fn route(&self, request: RunRequest<'_>) -> EngineResult<(Route, JobConf)> {
+        let own = job_conf(request.project, request.job, request.artifacts, &self.setup)?;
+        let conf = self.setup.site.with(&own);
+        let java = |reason: &str| Route::Here(Program::Java(reason.to_owned()));
+        let route = match (&request.job.kind, self.cluster.is_some()) {
+            (JobKind::Driver(driver), true) if driver.run_on == Some(RunOn::Client) => {
+                java("`driver.run-on` puts the driver on this machine")
+            }
+            (JobKind::Driver(_), true) => Route::Cluster { launcher: true },
+            (_, true) => Route::Cluster {
+                launcher: splits::needs_java(conf, &input_files(request)).is_some(),
+            },
+            (JobKind::Driver(_), false) => java("a `driver` needs Hadoop's own local runner"),
+            (JobKind::Classes(_), false) => java("`classes` need Hadoop's own local runner"),
+            (JobKind::Streaming(_), false) => {
+                match builtin::unsupported(conf, &input_files(request)) {
+                    Some(reason) => {
+                        java(&format!("the built-in runner cannot run this job ({reason})"))
+                    }
+                    None => Route::Here(Program::Builtin),
+                }
+            }
+        };
+        Ok((route, own))
     }
 
     fn cluster(&self) -> Result<&(YarnEngine, Inspector), Diagnostic> {
@@ -34,12 +81,46 @@ impl Dispatch {
             Diagnostic::error("no-cluster", "the run belongs to a cluster, and the target is local")
         })
     }
+
+    /// What knows of a run's applications: its own, or those that its driver started from here.
+    fn inspector(&self) -> Option<&Inspector> {
+        self.cluster.as_ref().map(|(_, inspector)| inspector)
+    }
+}
+
+/// A job's input files. Those of `file:` inputs are not on the target yet, and have only a name.
+fn input_files(request: RunRequest<'_>) -> Vec<FileStatus> {
+    let local = request.artifacts.local_inputs.values().flatten();
+    let names = local.flat_map(|file| file.members.clone().unwrap_or_else(|| vec![file.name()]));
+    let named = names.map(|name| FileStatus {
+        path: FsPath::new(&name),
+        id: 0,
+        is_dir: false,
+        length: 1,
+        modified: 0,
+        block_size: 1,
+        mode: 0,
+        owner: String::new(),
+        group: String::new(),
+        has_acl: false,
+        encrypted: false,
+    });
+    request.inputs.iter().flat_map(|entries| entries.iter().cloned()).chain(named).collect()
+}
+
+fn is_process(run: Run<'_>) -> bool {
+    matches!(run.handle.runner, Runner::Process { .. })
 }
 
 #[async_trait]
 impl Engine for Dispatch {
-    async fn new_run(&self, _request: RunRequest<'_>) -> EngineResult<RunHandle> {
-        self.cluster()?.0.new_run(false).await
+    async fn new_run(&self, request: RunRequest<'_>) -> EngineResult<RunHandle> {
+        match self.route(request)? {
+            (Route::Here(program), _) => Ok(self.processes.new_run(request.job, &program)?),
+            (Route::Cluster { launcher }, own) => {
+                self.cluster()?.0.new_run(request.job, &own, launcher).await
+            }
+        }
     }
 
     async fn prepare(
@@ -47,29 +128,73 @@ impl Engine for Dispatch {
         request: RunRequest<'_>,
         run: Run<'_>,
     ) -> EngineResult<Box<dyn Prepared>> {
+        if is_process(run)
+            && let (Route::Here(program), _) = self.route(request)?
+        {
+            return self.processes.prepare(request, run, &program).await;
+        }
         self.cluster()?.0.prepare(request, run).await
     }
 
     async fn state(&self, run: Run<'_>) -> EngineResult<RunState> {
-        self.cluster()?.1.state(run).await
+        if !is_process(run) {
+            return self.cluster()?.1.state(run).await;
+        }
+        let of_children = |inspector: &Inspector| inspector.children_progress(run);
+        let progress = || self.inspector().map_or_else(Progress::default, of_children);
+        self.processes.state(run, progress).await
     }
 
     async fn kill(&self, run: Run<'_>) -> EngineResult<()> {
-        self.cluster()?.1.kill(run).await
+        if is_process(run) {
+            self.processes.kill(run).await?;
+        }
+        match self.inspector() {
+            Some(inspector) => inspector.kill(run).await,
+            None => Ok(()),
+        }
     }
 
     async fn release(&self, run: Run<'_>) -> EngineResult<()> {
-        self.cluster()?.0.remove_staging(run).await
+        if let Some(inspector) = self.inspector() {
+            inspector.kill_children(run).await?;
+        }
+        match is_process(run) {
+            true => self.processes.release(run).await,
+            false => self.cluster()?.0.remove_staging(run).await,
+        }
     }
 
     async fn report(&self, run: Run<'_>, failed: bool) -> Report {
-        match &self.cluster {
-            Some((_, inspector)) => inspector.report(run, failed).await,
-            None => Report::default(),
+        let of_cluster = match self.inspector() {
+            Some(inspector) => Some(inspector.report(run, failed).await),
+            None => None,
+        };
+        if !is_process(run) {
+            return of_cluster.unwrap_or_default();
+        }
+        let own = self.processes.report(run, failed).await;
+        match of_cluster {
+            Some(jobs) => {
+                Report { cause: jobs.cause.or(own.cause), counters: jobs.counters, ..own }
+            }
+            None => own,
         }
     }
 
     async fn logs(&self, run: Run<'_>, tail: Option<u64>) -> EngineResult<Vec<LogFile>> {
-        self.cluster()?.1.logs(run, tail).await
+        if !is_process(run) {
+            return self.cluster()?.1.logs(run, tail).await;
+        }
+        let mut logs = self.processes.logs(run, tail).await?;
+        if let Some(inspector) = self.inspector() {
+            match inspector.logs(run, tail).await {
+                Ok(of_jobs) => logs.extend(of_jobs),
+                Err(error) if logs.is_empty() => return Err(error),
+                Err(_) => {}
+            }
+        }
+        logs.sort_by_key(|log| !log.failed);
+        Ok(logs)
     }
 }

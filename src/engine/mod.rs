@@ -4,11 +4,12 @@ pub mod builtin;
 mod depot;
 mod dispatch;
 pub mod inspect;
+mod process;
 mod secrets;
 mod state;
 mod yarn;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 pub use state::{Cause, Counters, LogFile, Progress, Report, RunState};
@@ -93,4 +94,9 @@ pub trait Prepared: Send {
 /// The engine for a target.
 pub fn for_target(connection: &Connection, environment: &Environment) -> Arc<dyn Engine> {
     Arc::new(dispatch::Dispatch::new(connection, environment))
+}
+
+/// The data behind the engines' locks is whole between any two statements.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

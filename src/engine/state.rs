@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Where a run stands.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,7 +42,7 @@ pub struct Progress {
 pub type Counters = BTreeMap<String, BTreeMap<String, i64>>;
 
 /// What is known of an ended run.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Report {
     /// When it ended, in milliseconds since the epoch.
     pub finished: Option<i64>,
@@ -53,7 +53,7 @@ pub struct Report {
 }
 
 /// The probable cause of a failure. Its text is free of terminal escapes.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Cause {
     /// What happened, in one line.
     pub summary: String,

@@ -74,7 +74,7 @@ pub async fn existing(fs: &dyn ReadFs, path: &FsPath) -> Result<FileStatus, Diag
 
 /// Refuses a file that is no longer the one that was hashed, and so not the one that was planned.
 pub fn check_unchanged(file: &LocalFile) -> Result<(), Diagnostic> {
-    if file.path.exists() {
+    if file.is_unchanged() {
         return Ok(());
     }
     let message = format!("{} changed after the plan was made", file.path.display());

@@ -1,1 +1,7 @@
-//! Tests of submit.
+//! Engines: what is submitted, and that every kind of job runs on every kind of target.
+
+mod cluster;
+mod jars;
+mod processes;
+#[path = "../support/mod.rs"]
+mod support;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio::time::{Instant, sleep};
 
+use super::room::Place;
 use super::staging::StagingFolder;
 use crate::diagnostic::Diagnostic;
 use crate::engine::{EngineResult, Prepared};
@@ -19,6 +20,7 @@ pub(super) struct Application {
     pub user: String,
     pub submission: Submission,
     pub folder: StagingFolder,
+    pub _place: Option<Place>,
 }
 
 impl Application {

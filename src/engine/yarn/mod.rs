@@ -1,23 +1,28 @@
 //! Submits jobs to YARN as Java's client does, over WebHDFS and the ResourceManager's REST API.
 
 mod application;
+mod launcher;
+mod room;
 mod staging;
 
 use std::sync::Arc;
 
 use application::Application;
+use room::Room;
 use staging::StagingFolder;
 use tokio::sync::OnceCell;
 
 use super::depot::Depot;
-use super::{EngineResult, Prepared, Run, RunRequest};
+use super::{EngineResult, Prepared, Run, RunRequest, secrets};
 use crate::artifact::Role;
 use crate::diagnostic::Diagnostic;
 use crate::hadoop::conf::JobConf;
 use crate::hadoop::connection::{Cluster, Connection};
 use crate::hadoop::environment::Environment;
+use crate::hadoop::fs::FileStatus;
 use crate::hadoop::splits::{self, Splits};
 use crate::hadoop::yarn::Submission;
+use crate::job::Job;
 use crate::store::{RunHandle, Runner, uploads};
 use crate::translate::job_conf;
 use crate::translate::submission::{self, CacheEntry, Framework, MasterFiles, Staged};
@@ -28,6 +33,7 @@ pub(super) struct YarnEngine {
     cluster: Arc<Cluster>,
     environment: Arc<Environment>,
     depot: Arc<Depot>,
+    room: Room,
     replicated: OnceCell<()>,
 }
 
@@ -43,18 +49,28 @@ impl YarnEngine {
             cluster: Arc::clone(cluster),
             environment: Arc::clone(environment),
             depot: Arc::clone(depot),
+            room: Room::default(),
             replicated: OnceCell::new(),
         }
     }
 
-    /// Gets an application id, and meanwhile what every submission will need to know.
-    pub async fn new_run(&self, launcher: bool) -> EngineResult<RunHandle> {
+    /// Gets an application id, and meanwhile what every submission will need to know. A `launcher`
+    /// also waits for room in its queue. `own` are the job's properties.
+    pub async fn new_run(
+        &self,
+        job: &Job,
+        own: &JobConf,
+        launcher: bool,
+    ) -> EngineResult<RunHandle> {
         let yarn = &self.cluster.yarn;
         let (application, root, _) =
             tokio::join!(yarn.new_application(), self.depot.look(), yarn.queues());
         root?;
-        let resource_managers = yarn.resource_manager().addresses();
         let id = application.map_err(Diagnostic::from)?.id;
+        if launcher {
+            self.room.enter(yarn, &id, job, self.connection.setup.site.with(own)).await?;
+        }
+        let resource_managers = yarn.resource_manager().addresses();
         Ok(RunHandle { id, runner: Runner::Yarn { resource_managers, launcher } })
     }
 
@@ -63,12 +79,13 @@ impl YarnEngine {
         request: RunRequest<'_>,
         run: Run<'_>,
     ) -> EngineResult<Box<dyn Prepared>> {
+        let place = is_launcher(run).then(|| self.room.hold(&run.handle.id));
         self.depot.open().await?;
         let folder = StagingFolder::of(&self.connection, &run.handle.id)?;
-        match self.stage_job(request, run, &folder).await {
+        match self.stage(request, run, &folder).await {
             Ok(submission) => {
                 let (yarn, user) = (self.cluster.yarn.clone(), self.connection.setup.user.clone());
-                Ok(Box::new(Application { yarn, user, submission, folder }))
+                Ok(Box::new(Application { yarn, user, submission, folder, _place: place }))
             }
             Err(error) => {
                 folder.remove().await.ok();
@@ -82,12 +99,45 @@ impl YarnEngine {
         Ok(StagingFolder::of(&self.connection, &run.handle.id)?.remove().await?)
     }
 
-    async fn stage_job(
+    /// Writes all that a job needs, and builds the request that starts it.
+    async fn stage(
         &self,
         request: RunRequest<'_>,
         run: Run<'_>,
         folder: &StagingFolder,
     ) -> EngineResult<Submission> {
+        let Connection { fs, setup, .. } = &self.connection;
+        let mut secrets = secrets::read(request.job, &self.environment)?;
+        secrets.push(secrets::shuffle_key()?);
+        let job = async {
+            let job = match is_launcher(run) {
+                true => self.launcher_job(request, run, folder).await?,
+                false => self.own_job(request, run, folder).await?,
+            };
+            EngineResult::Ok(self.write(job, folder).await?)
+        };
+        let ((conf, cache, job_xml), ticket, tokens) = tokio::try_join!(
+            job,
+            async { Ok(uploads::existing(&**fs, &run.folder.ticket()).await?) },
+            async { Ok(self.cluster.job_tokens(is_launcher(run)).await?) },
+        )?;
+
+        let conf = setup.site.with(&conf);
+        let scheduler = self.cluster.yarn.queues().await.ok();
+        let queue = scheduler.and_then(|scheduler| scheduler.find(&submission::queue_name(conf)));
+        let files = MasterFiles { job_xml: &job_xml, ticket: &ticket, cache: &cache };
+        let request = submission::submission(&run.handle.id, conf, &setup.namespace, files, queue)?;
+        let cancel_tokens = request.cancel_tokens && !self.cluster.borrows_tokens();
+        Ok(Submission { tokens, secrets, cancel_tokens, ..request })
+    }
+
+    /// The job itself, for which rjob cuts the splits.
+    async fn own_job(
+        &self,
+        request: RunRequest<'_>,
+        run: Run<'_>,
+        folder: &StagingFolder,
+    ) -> EngineResult<Stageable> {
         let Connection { fs, setup, .. } = &self.connection;
         let job = async {
             let placed = self.depot.place(request, run).await?;
@@ -96,57 +146,39 @@ impl YarnEngine {
             let splits = splits::compute(&**fs, setup.site.with(&conf), &placed.entries).await?;
             EngineResult::Ok((conf, splits, placed.entries.len()))
         };
-        let ((conf, splits, input_files), cache, ()) = tokio::try_join!(
+        let ((conf, splits, input_files), shipment, ()) = tokio::try_join!(
             job,
-            async { Ok(self.depot.ship(&request.artifacts.shipped).await?) },
+            async { Ok(self.depot.ship(request.artifacts, |_| true).await?) },
             async { Ok(self.create(folder).await?) },
         )?;
-        self.stage(request, run, folder, Job { conf, splits, input_files, cache }).await
+        let cache = shipment.0.into_iter().map(|(_, entry)| entry).collect();
+        Ok(Stageable { conf, splits, input_files, cache })
     }
 
     /// Makes the run's staging folder, and turns erasure coding off for all that lies in the root.
     async fn create(&self, folder: &StagingFolder) -> Result<(), Diagnostic> {
         let root = uploads::staging_root(&self.connection.setup)?;
         // Erasure coding only makes small files dearer, so a refusal need not stop the job.
-        let replicate = || async { drop(root) };
+        let replicate = || async { self.cluster.hdfs.use_replication(&root).await.unwrap_or(()) };
         tokio::join!(folder.create(), self.replicated.get_or_init(replicate)).0
     }
 
-    /// Writes a job's three files, and builds the request that starts it.
-    async fn stage(
+    /// Writes a job's three files. Returns its final properties, its cache and its job.xml.
+    async fn write(
         &self,
-        request: RunRequest<'_>,
-        run: Run<'_>,
+        Stageable { mut conf, splits, input_files, mut cache }: Stageable,
         folder: &StagingFolder,
-        Job { mut conf, splits, input_files, mut cache }: Job,
-    ) -> EngineResult<Submission> {
-        let Connection { fs, setup, .. } = &self.connection;
+    ) -> Result<(JobConf, Vec<CacheEntry>, FileStatus), Diagnostic> {
+        let setup = &self.connection.setup;
         cache.extend(self.framework(&conf).await?);
-        let staged = Staged {
-            folder: folder.path(),
-            cache: &cache,
-            maps: splits.splits.len(),
-            input_files,
-            host: &self.environment.host,
-        };
+        let (maps, host) = (splits.splits.len(), &self.environment.host);
+        let staged = Staged { folder: folder.path(), cache: &cache, maps, input_files, host };
         submission::add_run_settings(&mut conf, setup, staged)?;
-        let ticket = run.folder.ticket();
-        let submits_jobs = matches!(run.handle.runner, Runner::Yarn { launcher: true, .. });
-        let (job_xml, (), ticket, tokens) = tokio::try_join!(
+        let (job_xml, ()) = tokio::try_join!(
             folder.write_resource("job.xml", conf.to_xml()),
             folder.write_splits(&splits, setup),
-            uploads::existing(&**fs, &ticket),
-            self.cluster.job_tokens(submits_jobs),
         )?;
-        let conf = setup.site.with(&conf);
-        let scheduler = self.cluster.yarn.queues().await.ok();
-        let queue = scheduler.and_then(|scheduler| scheduler.find(&submission::queue_name(conf)));
-        let files = MasterFiles { job_xml: &job_xml, ticket: &ticket, cache: &cache };
-        let submission =
-            submission::submission(&run.handle.id, conf, &setup.namespace, files, queue)?;
-        let mut secrets = super::secrets::read(request.job, &self.environment)?;
-        secrets.push(super::secrets::shuffle_key()?);
-        Ok(Submission { tokens, secrets, ..submission })
+        Ok((conf, cache, job_xml))
     }
 
     async fn framework(&self, conf: &JobConf) -> Result<Option<CacheEntry>, Diagnostic> {
@@ -163,8 +195,12 @@ impl YarnEngine {
     }
 }
 
+fn is_launcher(run: Run<'_>) -> bool {
+    matches!(run.handle.runner, Runner::Yarn { launcher: true, .. })
+}
+
 /// A MapReduce job that lacks only its staging files.
-struct Job {
+struct Stageable {
     conf: JobConf,
     splits: Splits,
     input_files: usize,

@@ -88,8 +88,8 @@ pub fn encode_uri(uri: &str) -> String {
     utf8_percent_encode(uri, RESERVED).to_string()
 }
 
-/// Escapes text that a NodeManager puts between double quotes in its launch script.
-pub(super) fn script_safe(text: &str) -> String {
+/// Escapes text that goes between double quotes in a shell script, as a link's name does on a node.
+pub fn script_safe(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         if matches!(c, '$' | '`' | '"' | '\\') {

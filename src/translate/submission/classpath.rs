@@ -1,6 +1,9 @@
 //! Where containers find Hadoop, on nodes with stock settings and any Java.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools as _;
+use regex::Regex;
 
 use super::cache::{CacheEntry, Framework, script_safe};
 use super::text;
@@ -47,12 +50,8 @@ pub fn add_node_settings(
         let tools: Vec<_> = homes.map(|home| format!("{home}/hadoop/tools/lib/*")).collect();
         classpath.extend(tools);
     }
-    for file in shipped {
-        if let Location::Node(path) = &file.location {
-            check_node_path(file, path)?;
-            classpath.push(path.clone());
-        }
-    }
+    check_node_paths(shipped)?;
+    classpath.extend(node_paths(shipped).map(|(_, path)| path.to_owned()));
     let (options_key, options) = MASTER_JAVA_OPTIONS;
     if effective.get(options_key).is_none() {
         conf.set(options_key, options);
@@ -61,28 +60,41 @@ pub fn add_node_settings(
     Ok(())
 }
 
-/// A `node:` path lands in YARN's launch script, which may expand its variables and nothing else.
-fn check_node_path(file: &Shipped, path: &str) -> Result<(), Diagnostic> {
-    let is_plain = |c: char| c.is_alphanumeric() || "/._-+@=~* ${}".contains(c);
-    match path.chars().find(|&c| !is_plain(c)) {
-        None => Ok(()),
-        Some(c) => Err(Diagnostic::error(
-            "node-path",
-            format!("a `node:` path cannot hold {c:?}, which YARN's launch script would interpret"),
-        )
-        .at(&file.span)
-        .with_help("ship the jar instead, or name it by a path without that character")),
+/// A `node:` path lands in a shell script, which may expand its variables and nothing else.
+pub fn check_node_paths(shipped: &[Shipped]) -> Result<(), Diagnostic> {
+    static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(?:[\w/.+@=~* -]|\$\w|\$\{\w+\})*").expect("the pattern is valid")
+    });
+    for (file, path) in node_paths(shipped) {
+        let plain = PLAIN.find(path).map_or(0, |found| found.end());
+        if let Some(c) = path[plain..].chars().next() {
+            let message =
+                format!("a `node:` path cannot hold {c:?}, which would be taken for syntax");
+            return Err(Diagnostic::error("node-path", message)
+                .at(&file.span)
+                .with_help("ship the jar instead, or name it by a path without that character"));
+        }
     }
+    Ok(())
+}
+
+fn node_paths(shipped: &[Shipped]) -> impl Iterator<Item = (&Shipped, &str)> {
+    shipped.iter().filter_map(|file| match &file.location {
+        Location::Node(path) => Some((file, path.as_str())),
+        _ => None,
+    })
+}
+
+/// Hadoop's own part of a container's classpath, as YARN takes it.
+pub fn hadoop_classpath(conf: Effective<'_>) -> String {
+    let has_nodes_jars = !Framework::is_set(conf);
+    let yarn =
+        has_nodes_jars.then(|| entries(conf, "yarn.application.classpath", STOCK_YARN_CLASSPATH));
+    yarn.into_iter().flatten().chain(mapreduce_entries(conf)).join(":")
 }
 
 /// The master's CLASSPATH and, under the job class loader, its APP_CLASSPATH.
 pub(super) fn for_master(conf: Effective<'_>, cache: &[CacheEntry]) -> Vec<(&'static str, String)> {
-    let mut framework = match Framework::is_set(conf) {
-        true => Vec::new(),
-        false => entries(conf, "yarn.application.classpath", STOCK_YARN_CLASSPATH),
-    };
-    framework.extend(mapreduce_entries(conf));
-
     let mut own =
         ["job.jar/*", "job.jar/classes/", "job.jar/lib/*", "$PWD/*"].map(String::from).to_vec();
     let links = cache.iter().filter(|entry| entry.is_on_classpath()).map(|entry| &entry.link);
@@ -90,7 +102,7 @@ pub(super) fn for_master(conf: Effective<'_>, cache: &[CacheEntry]) -> Vec<(&'st
         links.filter(|link| link.contains('/') || !link.to_lowercase().ends_with(".jar"));
     own.extend(beyond_wildcard.map(|link| format!("$PWD/{}", script_safe(link))));
 
-    let (framework, own) = (framework.join(":"), own.join(":"));
+    let (framework, own) = (hadoop_classpath(conf), own.join(":"));
     if conf.boolean("mapreduce.job.classloader") == Some(true) {
         vec![("CLASSPATH", framework), ("APP_CLASSPATH", format!("$PWD:{own}"))]
     } else if conf.boolean("mapreduce.job.user.classpath.first") == Some(true) {

@@ -4,8 +4,8 @@ mod cache;
 mod classpath;
 mod master;
 
-pub use cache::{CacheEntry, Framework, encode_uri};
-pub use classpath::add_node_settings;
+pub use cache::{CacheEntry, Framework, encode_uri, script_safe};
+pub use classpath::{add_node_settings, check_node_paths, hadoop_classpath};
 pub use master::{master_size, submission};
 
 use crate::artifact::{JobArtifacts, Location, Role, Shipped};
@@ -86,7 +86,7 @@ pub fn add_client_cache(
             let link = if setup.namespace.is_local() {
                 file.link.clone()
             } else {
-                cache::script_safe(&file.link)
+                script_safe(&file.link)
             };
             format!("{}#{}", encode_uri(&uri_of(file)), encode_uri(&link))
         });

@@ -1,6 +1,14 @@
 //! What `hadoop jar` would run, as one value.
 
+mod job_runner;
+pub mod launcher;
+mod script;
+mod settings;
+
 use std::collections::BTreeMap;
+
+pub use script::{Children, Script};
+pub use settings::{cluster_settings, local_settings};
 
 use crate::artifact::{JobArtifacts, Location, Role, Shipped};
 use crate::job::{Job, JobKind, Placeholder};
