@@ -63,23 +63,6 @@ pub struct GlobalArgs {
     pub color: ColorChoice,
 }
 
-impl GlobalArgs {
-    /// The options that choose a project, a target and its jobs. Values of variables may be secret, and
-    /// are left for the user to fill in.
-    pub(super) fn written(&self) -> Vec<String> {
-        let path = |flag, path: &PathBuf| (flag, path.display().to_string());
-        let options = itertools::chain!(
-            self.directory.iter().map(|dir| path("-C", dir)),
-            self.file.iter().map(|file| path("-f", file)),
-            self.target.iter().map(|name| ("-t", name.clone())),
-            self.var_files.iter().map(|file| path("--var-file", file)),
-            self.vars.iter().map(|(name, _)| ("--var", format!("{name}=..."))),
-            self.now.map(|now| ("--now", now.to_string())),
-        );
-        options.flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
-    }
-}
-
 /// The jobs that a command works on.
 #[derive(Clone, Debug, Default, Args)]
 pub struct Selection {

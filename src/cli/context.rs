@@ -29,8 +29,10 @@ pub struct Context {
     pub var_files: Vec<PathBuf>,
     /// The time that `today` and `now` stand for.
     pub now: Timestamp,
-    /// The options that lead another command to the same jobs, as the user wrote them.
-    written_options: Vec<String>,
+    /// Whether `now` is other than the present.
+    pub is_clock_pinned: bool,
+    /// The folder that `-C` named, as written.
+    directory: Option<PathBuf>,
 }
 
 /// A project and what is known of its target without contacting it.
@@ -45,8 +47,7 @@ pub struct Offline {
 
 impl Context {
     pub(super) fn new(args: GlobalArgs) -> CommandResult<Self> {
-        let written_options = args.written();
-        let start = args.directory.unwrap_or_else(|| ".".into());
+        let start = args.directory.clone().unwrap_or_else(|| ".".into());
         // The final dot makes a file fail here too.
         let current_dir = start.join(".").canonicalize().map_err(|error| {
             CommandError::new(format!("cannot work in the folder {}: {error}", start.display()))
@@ -59,7 +60,8 @@ impl Context {
             var_files: args.var_files.iter().map(|file| current_dir.join(file)).collect(),
             now: args.now.unwrap_or_else(Timestamp::now),
             environment: process::environment(current_dir),
-            written_options,
+            is_clock_pinned: args.now.is_some(),
+            directory: args.directory,
         })
     }
 
@@ -68,12 +70,25 @@ impl Context {
         self.environment.current_dir.join(written)
     }
 
-    /// A command on the same project and target, to suggest to the user.
+    /// A command on the same jobs and target, to suggest to the user. Values of variables may be
+    /// secret, and are left to be filled in.
     pub fn command_line(&self, command: &str, arguments: &[impl AsRef<str>]) -> String {
-        let arguments = arguments.iter().map(AsRef::as_ref);
-        let words = arguments.chain(self.written_options.iter().map(String::as_str));
-        let quoted = words.map(|word| shlex::try_quote(word).unwrap_or(word.into()));
-        itertools::join(["rjob".into(), command.into()].into_iter().chain(quoted), " ")
+        let quote = |word: &str| shlex::try_quote(word).unwrap_or(word.into()).into_owned();
+        let path = |flag, path: &PathBuf| {
+            let short = path.strip_prefix(&self.environment.current_dir).unwrap_or(path);
+            format!("{flag} {}", quote(&short.to_string_lossy()))
+        };
+        let words = itertools::chain!(
+            [format!("rjob {command}")],
+            arguments.iter().map(|argument| quote(argument.as_ref())),
+            self.directory.iter().map(|dir| format!("-C {}", quote(&dir.to_string_lossy()))),
+            self.file.iter().map(|file| path("-f", file)),
+            self.target.iter().map(|name| format!("-t {}", quote(name))),
+            self.var_files.iter().map(|file| path("--var-file", file)),
+            self.vars.iter().map(|(name, _)| format!("--var {name}=...")),
+            self.is_clock_pinned.then(|| format!("--now {:.0}", self.now)),
+        );
+        itertools::join(words, " ")
     }
 
     /// The absolute path of the project's manifest.

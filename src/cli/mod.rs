@@ -6,6 +6,7 @@ pub mod context;
 pub mod error;
 mod excerpt;
 pub mod findings;
+mod plan_file;
 mod process;
 pub mod text;
 pub mod ui;

@@ -21,7 +21,7 @@ pub const FAINT: Style = Style::new().dimmed();
 pub const PLAIN: Style = Style::new();
 
 /// Styled text. Any string converts to it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Text(Vec<(Style, String)>);
 
 impl Text {

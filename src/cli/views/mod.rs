@@ -1,11 +1,14 @@
 //! How plans and runs are shown.
 
 pub mod apply_json;
-mod entry;
+mod bars;
+pub mod entry;
+pub mod markdown;
+pub mod names;
 pub mod outcome;
 pub mod plan;
 pub mod plan_json;
 pub mod progress;
 pub mod proposals;
 
-pub use entry::look;
+pub use plan::look;

@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use itertools::Itertools as _;
 use serde::Serialize;
 
+use super::names;
 use crate::apply::Outcome;
 use crate::cli::text::{BAD, CHANGED, FAINT, GOOD, PENDING, STRONG, Table, Text, one_line};
 use crate::cli::units;
@@ -23,6 +24,12 @@ const TELLING_COUNTERS: [(&str, &str); 8] = [
     ("REDUCE_OUTPUT_RECORDS", "reduce output records"),
     ("BYTES_WRITTEN", "bytes written"),
 ];
+
+/// More fleets than this, and their counters would scroll all else away.
+const MOST_COUNTED: usize = 5;
+
+/// A job, and how apply left it.
+pub type Ended<'a> = (&'a Job, &'a Outcome);
 
 /// An outcome in one word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -129,11 +136,37 @@ pub fn failure(job: &Job, run: &str, reason: &str, cause: Option<&Cause>) -> Tex
     text
 }
 
+/// The end of an apply: counters, the jobs that are not done, and a summary.
+pub fn closing(ended: &[Ended<'_>], took: std::time::Duration) -> Text {
+    counters(ended).and("\n").and(unfinished(ended)).and(summary(ended, took))
+}
+
+/// Names the jobs that are not done, whose own lines may have scrolled away.
+fn unfinished(ended: &[Ended<'_>]) -> Table {
+    let mut table = Table::default();
+    for ending in
+        [Ending::Failed, Ending::Refused, Ending::Skipped, Ending::Waiting, Ending::Running]
+    {
+        let jobs = ended.iter().filter(|(_, outcome)| Ending::of(outcome) == ending);
+        let names = names::collapse(jobs.map(|(job, _)| &*job.name));
+        if !names.is_empty() && ended.len() > 1 {
+            let (word, style) = ending.look();
+            table.row([Text::styled(style, word), names.into()]);
+        }
+    }
+    table
+}
+
 /// The telling counters and the jobs' own, summed over each fleet.
-pub fn counters<'a>(runs: impl IntoIterator<Item = (&'a Job, &'a Counters)>) -> Text {
+fn counters(ended: &[Ended<'_>]) -> Text {
     let mut fleets: IndexMap<&str, Vec<(&Job, &Counters)>> = IndexMap::new();
-    for run in runs {
-        fleets.entry(&run.0.fleet).or_default().push(run);
+    for (job, outcome) in ended {
+        if let Outcome::Published { report, .. } = outcome {
+            fleets.entry(&job.fleet).or_default().push((job, &report.counters));
+        }
+    }
+    if fleets.len() > MOST_COUNTED {
+        return Text::styled(FAINT, "\n`rjob history JOB` shows the counters of a job.\n");
     }
     let mut text = Text::default();
     for (fleet, runs) in fleets {
@@ -170,8 +203,8 @@ fn sum_counters<'a>(runs: impl Iterator<Item = &'a Counters>) -> IndexMap<(usize
 }
 
 /// `Apply: 61 published, 1 failed, in 4 min.`
-pub fn summary(outcomes: &[Outcome], took: std::time::Duration) -> Text {
-    let counts = outcomes.iter().map(Ending::of).counts();
+fn summary(ended: &[Ended<'_>], took: std::time::Duration) -> Text {
+    let counts = ended.iter().map(|(_, outcome)| Ending::of(outcome)).counts();
     let mut text = Text::styled(STRONG, "Apply: ");
     for ending in Ending::ALL {
         if let Some(count) = counts.get(&ending) {

@@ -1,35 +1,82 @@
-//! A plan for a terminal or a log.
+//! A plan for people.
 
 use itertools::Itertools as _;
 
-use super::entry::{entries, look};
-use crate::cli::text::{FAINT, STRONG, Table, Text};
+use super::entry::{self, Item, Look, Row};
+use crate::cli::text::{BAD, CHANGED, FAINT, GOOD, PENDING, STRONG, Text};
 use crate::cli::units;
-use crate::job::Job;
-use crate::plan::{Action, Plan};
+use crate::job::{Job, ReasonKind};
+use crate::plan::{Action, JobPlan, Plan, Reason};
 
-/// The entries of a plan and its summary, to follow the line that names the target.
-pub fn text(plan: &Plan, jobs: &[Job]) -> Text {
-    let entries = entries(plan, jobs);
-    let mut headlines = Table::default();
-    for entry in &entries {
-        let (sign, word, style) = look(entry.action);
-        let name = Text::styled(style, sign).and(" ").and(Text::styled(STRONG, &entry.names));
-        headlines.row([name, Text::styled(style, word).and(&entry.remark)]);
+/// An action's sign, name and colour.
+pub fn look(action: Action) -> Look {
+    match action {
+        Action::Create => ("+", "create", GOOD),
+        Action::Rerun => ("~", "rerun", CHANGED),
+        Action::Restore => ("<", "restore", CHANGED),
+        Action::Attach => (">", "attach", PENDING),
+        Action::Wait => ("?", "wait", PENDING),
+        Action::Failed => ("!", "failed", BAD),
+        Action::Blocked => ("!", "blocked", BAD),
+        Action::Unchanged => ("=", "unchanged", FAINT),
     }
-    let mut text = Text::from("\n");
-    for (entry, headline) in entries.iter().zip(headlines.into_lines()) {
-        let mut details = Table::default();
-        for detail in &entry.details {
-            let key = format!("      {}", detail.key).into();
-            details.row([key, detail.value.clone(), Text::styled(FAINT, &detail.place)]);
-        }
-        text.line(headline).push(details);
+}
+
+/// The entries of a plan. Unchanged jobs have one only if there is something to note, or if
+/// `expand` asks for every job on its own.
+pub fn entries(plan: &Plan, jobs: &[Job], expand: bool) -> Vec<Text> {
+    let is_shown =
+        |job: &&JobPlan| expand || job.action != Action::Unchanged || !job.notes.is_empty();
+    let items =
+        plan.jobs.iter().filter(is_shown).map(|job| item(&jobs[job.job], job)).collect_vec();
+    if expand { entry::expand(&items) } else { entry::collapse(&items) }
+}
+
+/// Entries and their summary, to follow the line that names the target.
+pub fn text(entries: Vec<Text>, summary: &str) -> Text {
+    let gap = if entries.is_empty() { "" } else { "\n" };
+    entries
+        .into_iter()
+        .fold(Text::from("\n"), Text::and)
+        .and(gap)
+        .and(Text::styled(STRONG, summary))
+}
+
+fn item<'a>(job: &'a Job, planned: &'a JobPlan) -> Item<'a> {
+    let unshown = |reason: &Reason| {
+        let kind =
+            reason.kind.filter(|kind| planned.changes.iter().all(|change| change.kind != *kind))?;
+        Some(Row::words(kind_name(kind), &reason.detail))
+    };
+    let rows = itertools::chain!(
+        planned.changes.iter().map(Row::change),
+        planned.reasons.iter().filter_map(unshown),
+        planned.notes.iter().map(|note| Row::words("note", note)),
+    );
+    let runs = matches!(planned.action, Action::Create | Action::Rerun);
+    Item {
+        name: &job.name,
+        fleet: &job.fleet,
+        look: look(planned.action),
+        why: planned
+            .reasons
+            .iter()
+            .find(|reason| reason.kind.is_none())
+            .map(|reason| &*reason.detail),
+        rows: rows.collect(),
+        input: if runs { planned.input } else { Default::default() },
+        last_run: planned.last_run.as_ref().filter(|_| runs),
     }
-    if !entries.is_empty() {
-        text.push("\n");
+}
+
+fn kind_name(kind: ReasonKind) -> &'static str {
+    match kind {
+        ReasonKind::Config => "config",
+        ReasonKind::Artifact => "artifact",
+        ReasonKind::Input => "input",
+        ReasonKind::Upstream => "upstream",
+        ReasonKind::Forced => "forced",
     }
-    text.and(Text::styled(STRONG, summary(plan)))
 }
 
 /// `Plan: 1 to create, 62 to rerun, 2 waiting.`

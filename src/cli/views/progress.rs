@@ -1,63 +1,105 @@
-//! What apply is doing, as it happens.
+//! What apply is doing, as it happens: bars on a terminal, and a line for each event in a log.
 
 use std::collections::HashMap;
 
+use jiff::Timestamp;
+
+use super::bars::Bars;
 use super::outcome;
 use crate::apply::{Event, Workspace};
-use crate::cli::text::{CHANGED, STRONG, Text, one_line};
+use crate::cli::text::{CHANGED, FAINT, STRONG, Text, one_line};
 use crate::cli::ui::Ui;
 use crate::engine::Progress;
+
+/// A log tells of progress in steps of this many percent.
+const STEP: f32 = 25.0;
 
 /// Shows events on stderr.
 pub struct ProgressView<'a> {
     ui: &'a Ui,
     workspace: &'a Workspace,
+    bars: Option<Bars>,
     /// The last step that was logged for each live run.
-    logged: HashMap<usize, (bool, u8, u8, Option<String>)>,
+    logged: HashMap<usize, String>,
 }
 
 impl<'a> ProgressView<'a> {
-    /// A view of the jobs of `workspace`.
-    pub fn new(ui: &'a Ui, workspace: &'a Workspace) -> Self {
-        Self { ui, workspace, logged: HashMap::new() }
+    /// A view of `jobs` jobs of `workspace` that have work to do.
+    pub fn new(ui: &'a Ui, workspace: &'a Workspace, jobs: usize) -> Self {
+        // Traces would tear the bars apart.
+        let wants_bars = jobs > 0 && !tracing::enabled!(tracing::Level::DEBUG);
+        let bars = wants_bars.then(|| Bars::new(jobs)).flatten();
+        Self { ui, workspace, bars, logged: HashMap::new() }
     }
 
     /// Shows one event.
     pub fn show(&mut self, event: Event) {
         match event {
-            Event::Preparing(_) => {}
-            Event::Started(job, run) => self.line(job, format!("started as {run}")),
-            Event::Attached(job, run) => self.line(job, format!("attached to {run}")),
+            Event::Preparing(job) => self.draw(job, 0.0, "preparing".to_owned()),
+            Event::Started(job, run) => self.begin(job, format!("started as {run}")),
+            Event::Attached(job, run) => self.begin(job, format!("attached to {run}")),
+            Event::Progress(job, progress) if self.bars.is_some() => {
+                let maps_only = self.workspace.project.jobs[job].reducers == Some(0);
+                let done =
+                    if maps_only { progress.map } else { progress.map.midpoint(progress.reduce) };
+                self.draw(job, done, describe(&progress, 1.0));
+            }
             Event::Progress(job, progress) => {
-                let step = (
-                    progress.running,
-                    progress.map as u8 / 25,
-                    progress.reduce as u8 / 25,
-                    progress.detail.clone(),
-                );
+                let step = describe(&progress, STEP);
                 if self.logged.insert(job, step.clone()) != Some(step) {
-                    self.line(job, describe(&progress));
+                    self.line(job, describe(&progress, 1.0));
                 }
             }
             Event::Warning(job, warning) => {
-                self.line(job, Text::styled(CHANGED, "warning: ").and(warning))
+                self.line(job, Text::styled(CHANGED, "warning: ").and(one_line(&warning)));
             }
             Event::Finished(job, ended) => {
                 self.logged.remove(&job);
+                self.bars.iter_mut().for_each(|bars| bars.finish(job));
                 self.line(job, outcome::line(&ended, &self.workspace.connection.setup.namespace));
             }
         }
     }
 
+    /// Prints a line that stays.
+    pub fn tell(&self, text: impl Into<Text>) {
+        match &self.bars {
+            Some(bars) => bars.above(|| self.ui.status(text)),
+            None => {
+                let time = Timestamp::now().strftime("%H:%M:%SZ ").to_string();
+                self.ui.status(Text::styled(FAINT, time).and(text));
+            }
+        }
+    }
+
+    fn begin(&mut self, job: usize, what: String) {
+        match self.bars {
+            Some(_) => self.draw(job, 0.0, one_line(&what)),
+            None => self.line(job, what),
+        }
+    }
+
+    fn draw(&mut self, job: usize, percent: f32, state: String) {
+        let name = self.name(job);
+        if let Some(bars) = &mut self.bars {
+            bars.update(job, name, percent as u64, state);
+        }
+    }
+
     fn line(&self, job: usize, what: impl Into<Text>) {
-        let name = one_line(&self.workspace.project.jobs[job].name);
-        self.ui.status(Text::styled(STRONG, name).and(": ").and(what));
+        self.tell(Text::styled(STRONG, self.name(job)).and(": ").and(what));
+    }
+
+    fn name(&self, job: usize) -> String {
+        one_line(&self.workspace.project.jobs[job].name)
     }
 }
 
-fn describe(progress: &Progress) -> String {
+/// The state of a run, with its percentages rounded down to a multiple of `step`.
+fn describe(progress: &Progress, step: f32) -> String {
+    let [map, reduce] = [progress.map, progress.reduce].map(|done| (done / step).floor() * step);
     let state = if progress.running {
-        format!("map {:.0}%, reduce {:.0}%", progress.map.floor(), progress.reduce.floor())
+        format!("map {map}%, reduce {reduce}%")
     } else {
         "queued".to_owned()
     };
