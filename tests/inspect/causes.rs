@@ -1,6 +1,6 @@
 //! Explaining a failure from a program's output.
 
-use rjob::engine::inspect::{explain_text, strip_escapes};
+use rjob::engine::inspect::{explain_command, explain_text, strip_escapes};
 
 #[test]
 fn the_root_of_a_chain_of_exceptions_is_named() {
@@ -85,5 +85,28 @@ fn no_output_leaves_a_control_character_in_a_cause() {
         let shown = cause.summary + &cause.excerpt.unwrap_or_default();
         let steers = |c: char| c == '\u{202e}' || c.is_control() && !"\n\t".contains(c);
         assert!(!shown.contains(steers), "{output:?}");
+    }
+}
+
+#[test]
+fn a_commands_last_words_decide() {
+    let import = "Traceback (most recent call last):\n  File \"r.py\", line 1\n    import geo\n\
+                  ModuleNotFoundError: No module named 'geo'\n";
+    let cause = explain_command(false, 1, &format!("starting\n{import}reporter:status:done\n"));
+    assert_eq!(cause.key.as_deref(), Some("files"));
+    assert_eq!(cause.excerpt.as_deref(), Some(import.trim_end()));
+
+    let cause = explain_command(true, 127, "map.sh: 3: jq: not found\n");
+    assert_eq!(cause.summary, "a map task needs `jq`, which is not installed on its node");
+    assert_eq!(explain_command(false, 137, "").key.as_deref(), Some("memory.reduce"));
+
+    // Neither a complaint that it got over, nor its own "not found", is a missing program.
+    for stderr in ["sh: 1: jq: not found\nbad record\n", "user 17: not found\n"] {
+        let cause = explain_command(true, 3, stderr);
+        assert!(
+            cause.summary.starts_with("the command of a map task exited with 3: "),
+            "{cause:?}"
+        );
+        assert_eq!(cause.key, None);
     }
 }

@@ -59,8 +59,8 @@ const SIGNS: &[Sign] = &[
         help: "raise `{key}`, or ask for `yarn.nodemanager.vmem-check-enabled` to be turned off",
     },
     Sign {
-        pattern: r"Timed out after (\d+) secs",
-        summary: "{who} read nothing, wrote nothing and reported no progress for $1 s",
+        pattern: r"Timed out after (\d+) secs|task timeout set: (\d+)s, taskTimedOut: true",
+        summary: "{who} read nothing, wrote nothing and reported no progress for $1$2 s",
         key: Some("properties.mapreduce.task.timeout"),
         help: "if it is slow and not stuck, let it report progress (in streaming, write \
                `reporter:status:TEXT` to stderr), or raise `{key}`, which is in milliseconds",
@@ -78,7 +78,7 @@ const SIGNS: &[Sign] = &[
         help: "raise `{key}`, or hold less in memory at once, such as all values of one key",
     },
     Sign {
-        pattern: r#"env: ['‘"]?([^\s'’":]+)['’"]?: No such file|(\S+): (?:command )?not found"#,
+        pattern: r#"(?s)code 127\b.*(?:env: ['‘"]?([^\s'’":]+)['’"]?: No such file|\s(\S+): (?:command )?not found)"#,
         summary: "{who} needs `$1$2`, which is not installed on its node",
         key: Some("streaming.{step}"),
         help: "use a program that the nodes have, or ship it under `archives`",
@@ -162,6 +162,13 @@ const SIGNS: &[Sign] = &[
         key: None,
         help: "set the target's `user` to an account that the nodes allow",
     },
+    // Any forced stop ends so, and the signs above may tell why it was forced.
+    Sign {
+        pattern: r"Exit code is 137\b|exited with a non-zero exit code 137\b|failed with code 137\b",
+        summary: "{who} was killed by the kernel or by hand (exit 137), most likely for its memory",
+        key: Some("memory.{size}"),
+        help: "raise `{key}`: it must hold the heap, the JVM's own memory and any command that it runs",
+    },
 ];
 
 /// Explains a driver's or a local job's failure from what it wrote.
@@ -227,7 +234,8 @@ pub(super) fn explain(evidence: Evidence<'_>) -> Cause {
         Some(trace) => &trace.text,
         None => "",
     };
-    let words = format!("{diagnostics}\n{last_words}");
+    let ending = exit.as_ref().map_or("", |exit| &exit[0]);
+    let words = format!("{diagnostics}\n{ending}\n{last_words}");
     let has_command = is_command || exit.is_some();
     let fits = |sign: &Sign| has_command || sign.key != Some("streaming.{step}");
     let mut signs = SIGNS.iter().zip(&*PATTERNS).filter(|(sign, _)| fits(sign));

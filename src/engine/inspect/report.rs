@@ -74,7 +74,7 @@ impl Subject {
         let app = self.app.as_ref().filter(|_| self.has_failed())?;
         let master = self.masters().await.unwrap_or_default().pop();
         let of_master = Evidence {
-            process: Process::Master,
+            process: if self.is_launcher { Process::Driver } else { Process::Master },
             diagnostics: &app.diagnostics,
             ..Evidence::default()
         };

@@ -27,14 +27,16 @@ fn a_misconfigured_cluster_is_found_out() {
     safe_mode_is_refused(&cluster);
 }
 
+/// Restarts the NodeManager with other settings. An empty value stands for Hadoop's default.
 fn restart_node(cluster: &OwnCluster, settings: &[(&str, &str)]) {
     let file = cluster.conf_dir().join("yarn-site.xml");
-    let rows = settings.iter().map(|(key, value)| {
-        format!("<property><name>yarn.nodemanager.{key}</name><value>{value}</value></property>\n")
-    });
-    let end = rows.collect::<String>() + "</configuration>";
-    let changed = std::fs::read_to_string(&file).unwrap().replace("</configuration>", &end);
-    std::fs::write(file, changed).unwrap();
+    let mut text = std::fs::read_to_string(&file).unwrap();
+    for (key, value) in settings {
+        let name = format!("<name>yarn.nodemanager.{key}</name>");
+        let end = format!("<property>{name}<value>{value}</value></property></configuration>");
+        text = text.replace(&name, "<name>unused</name>").replace("</configuration>", &end);
+    }
+    std::fs::write(file, text).unwrap();
     cluster.stop_daemon("nm");
     cluster.start_daemon("nm");
 }
@@ -73,9 +75,8 @@ fn a_container_killed_for_memory_is_explained(cluster: &OwnCluster) {
 }
 
 fn a_nodes_settings_are_checked(cluster: &OwnCluster) {
-    let whitelist = ("env-whitelist", "JAVA_HOME,HADOOP_COMMON_HOME");
-    let no_services = ("aux-services", " ");
-    restart_node(cluster, &[no_services, whitelist, ("vmem-check-enabled", "true")]);
+    let stock = ["aux-services", "env-whitelist", "vmem-check-enabled"];
+    restart_node(cluster, &stock.map(|key| (key, "")));
     let classpath = "\"mapreduce.application.classpath\" = \"$HADOOP_MAPRED_HOME/share/mr/*\"";
     let target = format!("{}properties = {{ {classpath} }}", cluster.target());
     let sandbox = copy_project(&target, &cluster.folder(), "");
