@@ -47,7 +47,7 @@ impl Files {
 
     /// Reads a file's text. `named_at` is the place that asks for it.
     pub fn read(&self, path: &Path, named_at: Option<&Span>) -> Result<Arc<Source>, Diagnostic> {
-        let name = path.strip_prefix(&self.project_dir).unwrap_or(path).display().to_string();
+        let name = self.name_of(path);
         Source::read(path, &name, MAX_FILE_SIZE).map_err(|cause| {
             let is_large = cause.kind() == std::io::ErrorKind::FileTooLarge;
             let code = if is_large { "limit" } else { "unreadable-file" };
@@ -58,10 +58,17 @@ impl Files {
     }
 
     /// Reads a TOML, YAML or JSON file.
-    pub fn parse(&mut self, path: &Path, named_at: Option<&Span>) -> Result<Node, Diagnostics> {
-        let source = self.read(path, named_at)?;
-        self.dirs.insert(source.name().to_owned(), path.parent().unwrap_or(path).into());
-        syntax::parse(&source)
+    pub fn parse(&self, path: &Path, named_at: Option<&Span>) -> Result<Node, Diagnostics> {
+        syntax::parse(&self.read(path, named_at)?)
+    }
+
+    /// Notes the folder of an included file, for [`local_path`](Self::local_path).
+    pub fn remember(&mut self, path: &Path) {
+        self.dirs.insert(self.name_of(path), path.parent().unwrap_or(path).into());
+    }
+
+    fn name_of(&self, path: &Path) -> String {
+        path.strip_prefix(&self.project_dir).unwrap_or(path).display().to_string()
     }
 
     /// A path on this machine, which starts at the folder of the file that it was written in.

@@ -1,24 +1,38 @@
 //! Reads a project's manifests into jobs and the graph between them.
+//!
+//! `sources` parses the files into trees and checks them against the `schema`. For each job, `layers`
+//! merges its trees, `fleet` multiplies its axes, `template` fills in each instance, and `resolve`
+//! decodes the result into a [`Job`]. Every value keeps its place through all of these.
 
 mod decode;
+mod explain;
 mod files;
+mod fleet;
 mod graph;
+mod layers;
+mod load;
 mod model;
 mod placeholder;
 mod properties;
 mod resolve;
 mod schema;
+mod sources;
 mod syntax;
 mod target;
+mod template;
+mod time;
 mod tree;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+pub use explain::explain;
 pub use files::find;
 pub use graph::Graph;
+pub use load::load;
 pub use schema::schema;
+pub use sources::UNKNOWN_VARIABLE;
 
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::Diagnostics;
 use crate::hadoop::environment::Environment;
 use crate::job::{Job, Target};
 
@@ -50,45 +64,4 @@ pub struct Project {
     pub jobs: Vec<Job>,
     /// Doubts met while reading it.
     pub warnings: Diagnostics,
-}
-
-/// Reads the manifest at the absolute path `file`, with all that it includes.
-pub fn load(file: &Path, options: &LoadOptions<'_>) -> Result<Project, Diagnostics> {
-    let dir = file.parent().unwrap_or(file);
-    let mut files = files::Files::new(dir);
-    let manifest = files.parse(file, None)?;
-    let mut errors: Diagnostics = schema::check(&manifest).into_iter().collect();
-    let name = manifest.get("project").and_then(tree::Node::text);
-    if manifest.get("project").is_none() {
-        errors.push(
-            Diagnostic::error("missing-key", "the manifest has no `project`")
-                .at(&manifest.span)
-                .with_help("add a name, such as `project = \"clicks\"`: it owns the outputs"),
-        );
-    }
-    if !errors.is_empty() {
-        return Err(errors);
-    }
-    let (target_name, table) = target::choose(&manifest, options.target)?;
-    let target = target::resolve(&target_name, &table, &files)?;
-    let mut jobs = Vec::new();
-    for entry in manifest.entries_at("jobs") {
-        let keys = properties::flattened(&entry.node);
-        let instance = resolve::Instance {
-            name: entry.key.to_string(),
-            fleet: &entry.key,
-            origins: resolve::origins(&entry.key_span, &keys),
-            date: None,
-            now: options.now,
-        };
-        match resolve::job(instance, &keys, &files) {
-            Ok(job) => jobs.push(job),
-            Err(found) => errors.extend(found.into_iter().map(|error| error.in_job(&*entry.key))),
-        }
-    }
-    if !errors.is_empty() {
-        return Err(errors);
-    }
-    let name = name.unwrap_or_default().to_owned();
-    Ok(Project { name, dir: dir.to_owned(), target, jobs, warnings: Diagnostics::default() })
 }

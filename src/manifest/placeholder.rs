@@ -6,6 +6,11 @@ use crate::job::{Placeholder, Word, WordPart};
 
 pub(super) const MARK: char = '\0';
 
+/// Whether a variable's name is one that placeholders use.
+pub(super) fn is_name(name: &str) -> bool {
+    matches!(name, "input" | "inputs" | "output" | "scratch")
+}
+
 /// The placeholder that an expression stands for, if it is nothing more.
 pub(super) fn parse(expression: &str) -> Option<Placeholder> {
     match expression {

@@ -43,6 +43,9 @@ impl Entry {
 }
 
 impl Node {
+    /// About how many bytes a value takes besides its text.
+    pub const OVERHEAD: usize = 64;
+
     pub fn table(entries: impl Into<Arc<[Entry]>>, span: &Span) -> Self {
         Self { value: Value::Table(entries.into()), span: span.clone() }
     }
@@ -104,6 +107,19 @@ impl Node {
     /// The items of the list at `key`.
     pub fn items_at(&self, key: &str) -> &[Node] {
         self.get(key).map_or(&[], Node::items)
+    }
+
+    /// The items of a list, or the values of a table.
+    pub fn children(&self) -> impl Iterator<Item = &Node> {
+        let items = if let Value::List(items) = &self.value { &items[..] } else { &[] };
+        items.iter().chain(self.entries().iter().map(|entry| &entry.node))
+    }
+
+    /// About how many bytes it takes, for limits.
+    pub fn size(&self) -> usize {
+        let keys = self.entries().iter().map(|entry| entry.key.len());
+        let parts = self.children().map(Node::size).chain(keys).sum::<usize>();
+        Self::OVERHEAD + self.text().map_or(0, str::len) + parts
     }
 
     /// This table without some of its keys.

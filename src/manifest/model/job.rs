@@ -86,7 +86,7 @@ pub(crate) struct JobLayer {
     pub wait_for: Option<List<Text>>,
     /// The changes that rerun the job: any of `config`, `artifact`, `input` and `upstream` (by default all), or `never` or `always`.
     pub rerun: Option<List<RerunWord>>,
-    /// An instance whose date is older than this, such as "30d", is created if missing but not rerun.
+    /// An instance whose day, hour or month ended longer ago than this, such as "30d", is created if missing but not rerun.
     pub freeze_after: Option<Duration>,
     /// How many earlier outputs to retain. By default 1.
     pub keep: Option<Whole<0>>,

@@ -19,9 +19,16 @@ pub(super) struct Instance<'a> {
     pub name: String,
     pub fleet: &'a Arc<str>,
     pub origins: Arc<Origins>,
-    /// When the period that it stands for begins, if it has a time axis.
-    pub date: Option<jiff::ZonedDateTime>,
+    /// When the period that it stands for ends, if it has a time axis.
+    pub end: Option<jiff::ZonedDateTime>,
     pub now: jiff::Timestamp,
+}
+
+impl Instance<'_> {
+    fn is_older_than(&self, age: model::Duration) -> bool {
+        let limit = self.end.as_ref().and_then(|end| end.checked_add(age.0).ok());
+        limit.is_some_and(|limit| limit.timestamp() < self.now)
+    }
 }
 
 /// Where each key of a job was written. `name` is the place of the job's name.
@@ -59,7 +66,7 @@ pub(super) fn job(
             .map(|(path, node)| WrittenPath { path: path.0, span: node.span.clone() })
             .collect(),
         rerun: layer.rerun.map_or(defaults.rerun, |words| reader.rerun(items(Some(words)))),
-        frozen: layer.freeze_after.is_some_and(|age| reader.is_frozen(&instance, age)),
+        frozen: layer.freeze_after.is_some_and(|age| instance.is_older_than(age)),
         keep: layer.keep.map_or(defaults.keep, u32::from),
         attempts: layer.attempts.map_or(defaults.attempts, u32::from),
         tuning: items(layer.tuning),
@@ -171,13 +178,6 @@ impl Reader<'_> {
             }
         });
         Rerun::Only(kinds.collect())
-    }
-
-    fn is_frozen(&mut self, instance: &Instance<'_>, age: model::Duration) -> bool {
-        let Some(date) = &instance.date else {
-            return false;
-        };
-        date.checked_add(age.0).is_ok_and(|thaws_until| thaws_until.timestamp() < instance.now)
     }
 }
 

@@ -8,7 +8,7 @@ use jsonschema::{ValidationError, Validator};
 use rayon::prelude::*;
 use serde_json::Value as Json;
 
-use super::SCHEMA;
+use super::{SCHEMA, key_names};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::manifest::decode::{invalid, unknown};
 use crate::manifest::tree::{Entry, Node, Value};
@@ -56,6 +56,12 @@ pub(in crate::manifest) fn check(file: &Node) -> Vec<Diagnostic> {
     errors
 }
 
+/// All that the schema has against a file of variables.
+pub(in crate::manifest) fn check_variables(file: &Node) -> Vec<Diagnostic> {
+    let vars = Entry { key: "vars".into(), key_span: file.span.clone(), node: file.clone() };
+    check_part(&Node::table([vars], &file.span))
+}
+
 fn check_part(part: &Node) -> Vec<Diagnostic> {
     let json = part.to_json();
     if VALIDATOR.is_valid(&json) {
@@ -97,10 +103,6 @@ fn follow<'a>(mut node: &'a Node, pointer: &str) -> (&'a Node, Option<&'a Entry>
         }
     }
     (node, last)
-}
-
-fn key_names(table: &Json) -> impl Iterator<Item = &str> {
-    table["properties"].as_object().into_iter().flat_map(|keys| keys.keys()).map(String::as_str)
 }
 
 fn unknown_key(entry: &Entry, table: &Json) -> Diagnostic {
@@ -156,6 +158,9 @@ fn wrong_value(node: &Node, key: &str, span: &Span, rule: &Json) -> Diagnostic {
                 && (text.parse::<u32>().is_ok() || text.parse::<bool>().is_ok()) =>
         {
             invalid(message, span).with_help("remove the quotes")
+        }
+        Value::Scalar(_, text) if key == "when" => {
+            invalid(message, span).with_help(format!("for a condition, write \"{{{{ {text} }}}}\""))
         }
         _ => invalid(message, span),
     }

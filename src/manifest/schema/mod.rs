@@ -4,7 +4,7 @@ mod check;
 
 use std::sync::LazyLock;
 
-pub(super) use check::check;
+pub(super) use check::{check, check_variables};
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
@@ -19,6 +19,22 @@ static SCHEMA: LazyLock<Value> = LazyLock::new(generate);
 /// The JSON schema of manifests, as `schemas/rjob.schema.json` holds it.
 pub fn schema() -> String {
     format!("{:#}\n", *SCHEMA)
+}
+
+/// The keys of a table that the schema defines, such as `Job`.
+pub(super) fn keys_of(table: &str) -> impl Iterator<Item = &'static str> {
+    key_names(&SCHEMA["definitions"][table])
+}
+
+/// The name of the table that a key of a job holds, if its keys are fixed.
+pub(super) fn table_at(job_key: &str) -> Option<&'static str> {
+    let value = &SCHEMA["definitions"]["Job"]["properties"][job_key]["else"];
+    let reference = value.get("then").unwrap_or(value)["$ref"].as_str()?;
+    reference.rsplit('/').next().filter(|table| keys_of(table).next().is_some())
+}
+
+fn key_names(table: &Value) -> impl Iterator<Item = &str> {
+    table["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str)
 }
 
 fn generate() -> Value {
