@@ -29,6 +29,7 @@ fn env_and_words_arrive_exactly() {
     let env = env.collect::<Vec<_>>().join(", ");
     let words =
         VALUES.iter().chain(&["é"]).map(|word| literal(word)).collect::<Vec<_>>().join(", ");
+    let shared = format!("input = \"{folder}/in\"\nreducers = 0\nenv = {{ {env} }}");
     // Not executable, and in hex because streaming would cut the lines at tabs.
     sandbox.write(
         "show.py",
@@ -41,28 +42,25 @@ fn env_and_words_arrive_exactly() {
         format!(
             r#"project = "{name}"
 {target}
-[defaults]
-input = "{folder}/in"
-reducers = 0
-env = {{ {env} }}
-properties = {{ "mapreduce.job.maps" = 1 }}
-
 [jobs.java]
+{shared}
 output = "{folder}/java"
 jar = "acme.jar"
 classes.mapper = "acme.Sound$ShowEnv"
 
 [jobs.uber]
+{shared}
 output = "{folder}/uber"
 jar = "acme.jar"
 classes.mapper = "acme.Sound$ShowEnv"
 properties = {{ "mapreduce.job.ubertask.enable" = true }}
 
 [jobs.streaming]
+{shared}
 output = "{folder}/streaming"
 files = "show.py"
 streaming.mapper = ["show.py", {words}]
-properties = {{ "mapreduce.job.ubertask.enable" = true }}
+properties = {{ "mapreduce.job.ubertask.enable" = true, "mapreduce.job.maps" = 1 }}
 "#,
             name = folder.name,
             target = cluster.target(),
