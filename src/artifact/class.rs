@@ -2,7 +2,7 @@
 
 use cafebabe::attributes::{AttributeData, InnerClassAccessFlags};
 use cafebabe::constant_pool::ConstantPoolItem;
-use cafebabe::{ClassAccessFlags, ClassFile, MethodAccessFlags, ParseOptions};
+use cafebabe::{ClassAccessFlags, ClassFile, MethodAccessFlags, MethodInfo, ParseOptions};
 
 use super::signature::{Signature, Supertype};
 
@@ -22,6 +22,27 @@ pub enum ClassKind {
     Interface,
 }
 
+/// What a class does about the method that Hadoop hands records to: `map`, `reduce` or `getPartition`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Handler {
+    /// It has no such method.
+    Inherited,
+    /// It has a method of that name, which Hadoop does not call.
+    Misdeclared,
+    /// It overrides the method, or `run`, and takes any object.
+    Untyped,
+    /// It overrides the method, and casts the arguments to its declared types.
+    Typed,
+}
+
+/// Classes of Hadoop 1 that are now interfaces.
+const TURNED_INTERFACES: [&str; 4] = [
+    "org/apache/hadoop/mapreduce/Counter",
+    "org/apache/hadoop/mapreduce/JobContext",
+    "org/apache/hadoop/mapreduce/TaskAttemptContext",
+    "org/apache/hadoop/mapreduce/TaskInputOutputContext",
+];
+
 /// The facts of one class.
 #[derive(Clone, Debug)]
 pub struct Class {
@@ -31,8 +52,10 @@ pub struct Class {
     pub kind: ClassKind,
     /// Its type parameters and supertypes.
     pub signature: Signature,
-    /// Whether it has a `map`, `reduce` or `getPartition` that casts its arguments to the declared types.
-    pub casts_input: bool,
+    /// How it takes records.
+    pub handler: Handler,
+    /// Whether it calls Hadoop in a way that only Hadoop 1 links.
+    pub needs_hadoop_1: bool,
     /// Whether it has a `public static main(String[])`.
     pub has_main: bool,
     /// The Java release that it was built for; `None` for Hadoop's own.
@@ -47,9 +70,8 @@ impl Class {
         let mut options = ParseOptions::default();
         let file = cafebabe::parse_class_with_options(bytes, options.parse_bytecode(false))
             .map_err(|error| error.to_string())?;
-        let casts_input = file.methods.iter().any(|method| {
-            method.access_flags.contains(MethodAccessFlags::BRIDGE)
-                && matches!(&*method.name, "map" | "reduce" | "getPartition")
+        let needs_hadoop_1 = file.constantpool_iter().any(|item| {
+            matches!(item, ConstantPoolItem::MethodRef(member) if TURNED_INTERFACES.contains(&&*member.class_name))
         });
         let has_main = file.methods.iter().any(|method| {
             method.name == "main"
@@ -63,7 +85,8 @@ impl Class {
             name: binary_name(&file.this_class),
             kind: kind(&file),
             signature: signature(&file),
-            casts_input,
+            handler: file.methods.iter().map(handler).max().unwrap_or(Handler::Inherited),
+            needs_hadoop_1,
             has_main,
             java_release: Some(file.major_version.saturating_sub(44)),
             references: references(&file),
@@ -78,6 +101,20 @@ impl Class {
 
 fn binary_name(internal: &str) -> String {
     internal.replace('/', ".")
+}
+
+fn handler(method: &MethodInfo<'_>) -> Handler {
+    let parameters = &method.descriptor.parameters;
+    let takes_object = parameters.first().is_some_and(|it| it.to_string() == "Ljava/lang/Object;");
+    match &*method.name {
+        "map" | "reduce" | "getPartition" if takes_object && parameters.len() >= 3 => {
+            let is_bridge = method.access_flags.contains(MethodAccessFlags::BRIDGE);
+            if is_bridge { Handler::Typed } else { Handler::Untyped }
+        }
+        "run" if parameters.len() == 1 => Handler::Untyped,
+        "map" | "Map" | "reduce" | "Reduce" => Handler::Misdeclared,
+        _ => Handler::Inherited,
+    }
 }
 
 fn kind(file: &ClassFile<'_>) -> ClassKind {

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::class::Class;
-use super::jar::Jar;
+use super::class::{Class, Handler};
+use super::jar::{Component, Jar};
 use super::signature::JavaType;
 use super::{JobArtifacts, Role, stock};
 
@@ -36,6 +36,13 @@ impl Ancestry {
     /// The arguments that the class gives to `base`; `None` if it is not known to derive from it.
     pub fn arguments(&self, base: &str) -> Option<&[JavaType]> {
         self.types.iter().find(|(name, _)| name == base).map(|(_, arguments)| &**arguments)
+    }
+
+    /// How the class takes records, by the most telling of its own code. `base` is left out, since the
+    /// new API's has a method that passes records on.
+    pub fn handler(&self, base: &str) -> Handler {
+        let own = self.classes.iter().filter(|class| class.name != base);
+        own.map(|class| class.handler).max().unwrap_or(Handler::Inherited)
     }
 
     /// Whether the class is known to derive from `base`.
@@ -89,12 +96,10 @@ impl<'a> ClassPath<'a> {
         {
             return found.clone();
         }
-        let file = format!("{}.class", name.replace('.', "/"));
-        let own = self.roots.iter().find_map(|(jar, root)| {
-            let index =
-                if root.is_empty() { jar.find(&file) } else { jar.find(&format!("{root}{file}")) };
-            Some(jar.class(index?).map_or_else(Lookup::Unreadable, Lookup::Found))
-        });
+        let file = class_file(name);
+        let own = self
+            .locate(&file)
+            .map(|(jar, index)| jar.class(index).map_or_else(Lookup::Unreadable, Lookup::Found));
         own.or(stock).unwrap_or_else(|| {
             let is_provided = stock::is_in_provided_package(name) || self.is_versioned(&file);
             if is_provided { Lookup::Provided } else { Lookup::Absent }
@@ -155,6 +160,32 @@ impl<'a> ClassPath<'a> {
         own.map(|name| name.replace('/', ".")).chain(stock::names().map(str::to_owned))
     }
 
+    /// If the job brings a class of a package that the nodes provide too, what its jar is made of.
+    pub fn duplicates(&self, name: &str) -> Option<&'a [Component]> {
+        let (jar, _) =
+            self.locate(&class_file(name)).filter(|_| stock::is_in_provided_package(name))?;
+        Some(jar.components())
+    }
+
+    /// Whether one of the job's jars has classes in a package, or below it.
+    pub fn has_package(&self, package: &str) -> bool {
+        let folder = package.replace('.', "/");
+        self.roots.iter().any(|(jar, root)| jar.below(&format!("{root}{folder}/")).next().is_some())
+    }
+
+    /// Tells classpaths apart for as long as their artifacts live.
+    pub fn key(&self) -> (Vec<usize>, bool) {
+        (
+            self.roots.iter().map(|(jar, _)| std::ptr::from_ref(*jar).addr()).collect(),
+            self.is_partial,
+        )
+    }
+
+    /// The first jar that holds a file, and the index of its entry.
+    fn locate(&self, file: &str) -> Option<(&'a Jar, usize)> {
+        self.roots.iter().find_map(|&(jar, root)| Some((jar, jar.find(&[root, file].concat())?)))
+    }
+
     /// Whether a multi-release jar holds a class file only below `META-INF/versions`.
     fn is_versioned(&self, file: &str) -> bool {
         const VERSIONS: &str = "META-INF/versions/";
@@ -163,4 +194,8 @@ impl<'a> ClassPath<'a> {
             entry.name[VERSIONS.len()..].split_once('/').is_some_and(|(_, rest)| rest == file)
         })
     }
+}
+
+fn class_file(name: &str) -> String {
+    format!("{}.class", name.replace('.', "/"))
 }

@@ -86,7 +86,7 @@ pub(super) fn input(path: &LocalPath) -> Result<Vec<PathBuf>, Diagnostic> {
     matches.sort();
     if matches.is_empty() {
         let help = "a path starts at the file that names it; Hadoop skips names that start with `_` or `.`";
-        return Err(missing("missing-input", path, help));
+        return Err(missing("input-missing", path, help));
     }
     Ok(matches)
 }

@@ -31,7 +31,7 @@ BASES = {
 } | {
     "org/apache/hadoop/io/RawComparator",
     "org/apache/hadoop/io/Writable",
-    "org/apache/hadoop/mapred/JobConfigurable",
+    "org/apache/hadoop/io/compress/CompressionCodec",
 }
 JDK_PACKAGES = [
     "java",

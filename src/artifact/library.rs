@@ -1,11 +1,10 @@
 //! Turns what a job names into files, sharing the work between jobs.
 
-use std::collections::{BTreeMap, HashMap};
-use std::hash::Hash;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
-use super::{JobArtifacts, LocalFile, Location, Role, Shipped, expand};
+use super::{JobArtifacts, LocalFile, Location, Memo, Role, Shipped, expand};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::job::{Artifact, ArtifactSource, InputSource, Job, JobKind, LocalPath};
 
@@ -178,25 +177,4 @@ fn digests(artifacts: &JobArtifacts) -> BTreeMap<String, String> {
     }
     let short = |hasher: blake3::Hasher| hasher.finalize().to_hex()[..32].to_owned();
     hashers.into_iter().map(|(key, hasher)| (key, short(hasher))).collect()
-}
-
-/// Computes each key's value once. Only threads that want the same key wait for one another.
-struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
-
-impl<K, V> Default for Memo<K, V> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
-    fn get(&self, key: &K, compute: impl FnOnce() -> V) -> V {
-        let mut cells = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let cell = match cells.get(key) {
-            Some(cell) => Arc::clone(cell),
-            None => Arc::clone(cells.entry(key.clone()).or_default()),
-        };
-        drop(cells);
-        cell.get_or_init(compute).clone()
-    }
 }

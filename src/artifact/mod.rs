@@ -7,6 +7,8 @@ mod file;
 mod jar;
 mod jar_manifest;
 mod library;
+mod memo;
+mod python;
 mod script;
 mod signature;
 mod stock;
@@ -14,12 +16,14 @@ mod stock;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use class::{Class, ClassKind};
+pub use class::{Class, ClassKind, Handler};
 pub use class_path::{Ancestry, ClassPath, Lookup};
 pub use expand::local_pattern;
 pub use file::LocalFile;
-pub use jar::JarEntry;
+pub use jar::{Component, JarEntry};
 pub use library::Library;
+pub(crate) use memo::Memo;
+pub use python::Python;
 pub use script::Script;
 pub use signature::{JavaType, Signature, Supertype};
 

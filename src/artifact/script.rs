@@ -4,51 +4,46 @@ use std::fs::File;
 use std::io::{self, Read as _};
 use std::path::Path;
 
-/// How much of a file is looked at. Imports stand at the top.
-const HEAD_BYTES: u64 = 64 << 10;
+use super::python::Python;
 
-/// The start of a file that may be a script.
+/// How much of a file is looked at.
+const HEAD_BYTES: u64 = 256 << 10;
+
+/// The facts of a file that may be a script.
 #[derive(Debug)]
 pub struct Script {
-    head: Vec<u8>,
+    /// Whether it is machine code or other data, not text.
+    pub is_binary: bool,
+    /// Whether it starts with a byte order mark, which hides a `#!` line from the kernel.
+    pub has_byte_order_mark: bool,
+    /// Whether its lines end in a carriage return.
+    pub has_carriage_returns: bool,
+    /// The words of its `#!` line, less `env` and its options.
+    pub shebang: Option<Vec<String>>,
+    /// What it shows if Python runs it.
+    pub python: Python,
 }
 
 impl Script {
-    /// Reads the start of a file.
-    pub fn read(path: &Path) -> io::Result<Self> {
+    pub(super) fn read(path: &Path) -> io::Result<Self> {
         let mut head = Vec::new();
         File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
-        Ok(Self { head })
-    }
-
-    /// Whether it is machine code or other data, not text.
-    pub fn is_binary(&self) -> bool {
-        self.head.contains(&0) && !self.has_byte_order_mark()
-    }
-
-    /// Whether it starts with a byte order mark, which hides a `#!` line from the kernel.
-    pub fn has_byte_order_mark(&self) -> bool {
-        encoding_rs::Encoding::for_bom(&self.head).is_some()
-    }
-
-    /// Whether its first line ends in a carriage return.
-    pub fn has_carriage_return(&self) -> bool {
-        self.first_line().contains(&b'\r')
-    }
-
-    /// The base name of the program on its `#!` line, looking past `env`.
-    pub fn interpreter(&self) -> Option<&str> {
-        let line = std::str::from_utf8(self.first_line().strip_prefix(b"#!")?).ok()?;
-        let words = line.split_whitespace().filter(|word| !word.starts_with('-'));
-        words.filter_map(|word| word.rsplit('/').next()).find(|name| *name != "env")
-    }
-
-    /// Its first lines.
-    pub fn text(&self) -> std::borrow::Cow<'_, str> {
-        encoding_rs::UTF_8.decode(&self.head).0
-    }
-
-    fn first_line(&self) -> &[u8] {
-        self.head.split(|&byte| byte == b'\n').next().unwrap_or_default()
+        let has_byte_order_mark = encoding_rs::Encoding::for_bom(&head).is_some();
+        let (text, ..) = encoding_rs::UTF_8.decode(&head);
+        let first_line = text.split('\n').next().unwrap_or_default();
+        let shebang =
+            first_line.split('\r').next().and_then(|line| line.strip_prefix("#!")).map(|line| {
+                let is_launcher = |word: &&str| {
+                    word.ends_with("/env") || word.starts_with('-') || word.contains('=')
+                };
+                line.split_whitespace().skip_while(is_launcher).map(str::to_owned).collect()
+            });
+        Ok(Self {
+            is_binary: text.contains('\0'),
+            has_byte_order_mark,
+            has_carriage_returns: first_line.contains('\r'),
+            shebang,
+            python: Python::read(&text, path.parent().unwrap_or(path)),
+        })
     }
 }

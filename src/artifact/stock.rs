@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use super::class::{Class, ClassKind};
+use super::class::{Class, ClassKind, Handler};
 use super::signature::Signature;
 
 /// One line of the table, parsed when it is first needed.
@@ -54,7 +54,8 @@ fn parse(row: &Row) -> Option<Class> {
         name: row.name.to_owned(),
         kind,
         signature: Signature::parse(signature)?,
-        casts_input: flags.contains('c'),
+        handler: if flags.contains('c') { Handler::Typed } else { Handler::Untyped },
+        needs_hadoop_1: false,
         has_main: flags.contains('m'),
         java_release: None,
         references: Vec::new(),

@@ -1,12 +1,29 @@
 //! Finds the mistakes that would make a job fail, before it is submitted. Pure.
+//!
+//! What is certain to fail is an error; a doubt is a warning. A new code goes in `docs/checks.md`.
 
+mod alike;
+mod class_files;
 pub mod cluster;
+mod commands;
+mod driver;
+mod examined;
+mod links;
+mod memory;
+mod properties;
+mod references;
+mod scripts;
+mod types;
+
+use examined::{Examined, Shared};
+use rayon::prelude::*;
 
 use crate::artifact::JobArtifacts;
-use crate::diagnostic::{Diagnostics, Severity};
+use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
 use crate::hadoop::connection::Setup;
 use crate::job::Job;
 use crate::observe::ClusterFacts;
+use crate::store::Slot;
 use crate::translate;
 
 /// What a check may look at.
@@ -28,24 +45,60 @@ pub struct Subject<'a> {
 
 /// Runs every check on every job, and drops the warnings that a job allows.
 pub fn check(subjects: &[Subject<'_>]) -> Diagnostics {
-    let mut all = Diagnostics::default();
-    for subject in subjects {
-        let Subject { project, job, artifacts, setup, .. } = *subject;
-        let mut findings = artifacts.problems.clone();
-        for finding in findings.iter_mut().filter(|it| it.code == "missing-jar" && !subject.runs) {
-            finding.severity = Severity::Warning;
+    let (leaders, leader_of) = alike::group(subjects);
+    let shared = Shared::default();
+    let common: Vec<_> = leaders.par_iter().map(|leader| check_settings(leader, &shared)).collect();
+    let each = subjects.par_iter().zip(leader_of).flat_map_iter(|(subject, leader)| {
+        let job = subject.job;
+        let findings = common[leader].iter().cloned().chain(check_instance(subject));
+        findings
+            .filter(|finding| {
+                finding.severity == Severity::Error
+                    || !job.policy.allow.iter().any(|code| code == finding.code)
+            })
+            .map(|finding| finding.in_job(&job.name))
+    });
+    each.collect::<Vec<_>>().into_iter().collect()
+}
+
+/// The checks that find the same in all jobs that are [`alike`].
+fn check_settings(subject: &Subject<'_>, shared: &Shared) -> Vec<Diagnostic> {
+    let Subject { project, job, artifacts, setup, .. } = *subject;
+    let mut findings = artifacts.problems.clone();
+    for finding in findings.iter_mut().filter(|it| it.code == "missing-jar" && !subject.runs) {
+        finding.severity = Severity::Warning;
+    }
+    links::check(artifacts, &mut findings);
+    match translate::job_conf(project, job, artifacts, setup) {
+        Ok(conf) => {
+            let examined = Examined::new(subject, &conf, shared);
+            for family in [
+                class_files::check,
+                driver::check,
+                types::check,
+                references::check,
+                commands::check,
+                properties::check,
+                memory::check,
+            ] {
+                family(&examined, &mut findings);
+            }
         }
+        Err(errors) => findings.extend(errors),
+    }
+    findings
+}
+
+/// The checks that look at one job's own paths.
+fn check_instance(subject: &Subject<'_>) -> Vec<Diagnostic> {
+    let Subject { project, job, artifacts, setup, .. } = *subject;
+    let mut findings = Vec::from_iter(Slot::of(project, job, &setup.namespace).err());
+    driver::check_globs(job, &setup.namespace, &mut findings);
+    if let Some(facts) = subject.cluster {
         match translate::job_conf(project, job, artifacts, setup) {
-            Ok(conf) => findings.extend(
-                subject.cluster.into_iter().flat_map(|facts| cluster::check(subject, &conf, facts)),
-            ),
+            Ok(conf) => findings.extend(cluster::check(subject, &conf, facts)),
             Err(errors) => findings.extend(errors),
         }
-        findings.retain(|finding| {
-            finding.severity == Severity::Error
-                || !job.policy.allow.iter().any(|it| it == finding.code)
-        });
-        all.extend(findings.into_iter().map(|finding| finding.in_job(&job.name)));
     }
-    all
+    findings
 }

@@ -19,7 +19,7 @@ pub fn input_patterns(job: &Job, namespace: &Namespace) -> Result<Vec<Vec<String
     let patterns = job.inputs.iter().map(|input| match &input.source {
         InputSource::Target(written) => match namespace.resolve_pattern(written) {
             Ok(pattern) => Ok(vec![namespace.qualify(&pattern)]),
-            Err(error) => Err(Diagnostic::error("bad-path", error.to_string())
+            Err(error) => Err(Diagnostic::error("input-path", error.to_string())
                 .at(&input.span)
                 .in_job(&job.name)),
         },

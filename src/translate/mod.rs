@@ -102,6 +102,8 @@ fn output(draft: &mut Draft<'_>, setup: &Setup) {
             let name = "mapreduce.output.fileoutputformat.outputdir";
             draft.set("output", name, setup.namespace.qualify(&path));
         }
-        Err(error) => draft.fail(Diagnostic::error("bad-path", error.to_string()).at(&output.span)),
+        Err(error) => {
+            draft.fail(Diagnostic::error("unsafe-output", error.to_string()).at(&output.span))
+        }
     }
 }

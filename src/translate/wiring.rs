@@ -1,6 +1,6 @@
 //! Which property names the class in each role, and how key and value types pass between them.
 
-use crate::artifact::{Ancestry, ClassPath, JavaType};
+use crate::artifact::{Ancestry, ClassPath, Handler, JavaType};
 use crate::hadoop::conf::JobConf;
 use crate::hadoop::site::Effective;
 use crate::job::{Api, ClassRole};
@@ -154,11 +154,12 @@ impl<'a> Wiring<'a> {
         let base = base(role, self.api(role)).unwrap_or_default();
         let mut arguments = ancestry.arguments(base).unwrap_or_default().to_vec();
         // The new API's base classes pass their input on, though they declare four variables.
+        let handler = ancestry.handler(base);
         if class == base && arguments.len() == 4 {
             arguments.truncate(2);
             arguments.extend_from_within(..);
         }
-        Stage { ancestry, arguments }
+        Stage { handler, ancestry, arguments }
     }
 }
 
@@ -167,6 +168,8 @@ impl<'a> Wiring<'a> {
 pub struct Stage {
     /// Its supertypes.
     pub ancestry: Ancestry,
+    /// How it takes records.
+    pub handler: Handler,
     arguments: Vec<JavaType>,
 }
 

@@ -104,7 +104,7 @@ fn what_cannot_be_shipped_is_named() {
         ("jar = '.'", "not-a-jar", "is a folder"),
         ("files = '[a'", "bad-glob", "not a valid glob"),
         ("files = '/dev/null'", "unreadable-file", "neither a regular file nor a folder"),
-        ("input = 'file:nothing'", "missing-input", "does not exist"),
+        ("input = 'file:nothing'", "input-missing", "does not exist"),
     ] {
         let artifacts = load(&sandbox, keys).artifacts();
         let [problem] = artifacts.problems.as_slice() else { panic!("{keys}: {artifacts:?}") };

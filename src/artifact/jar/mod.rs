@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Seek as _, Write as _};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use reader::{EntryReader, Extent, Slot};
 
@@ -36,6 +36,25 @@ pub struct JarEntry {
     pub hash: u64,
 }
 
+/// A Maven artifact that a jar is, or was put together from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Component {
+    /// Its artifact id, such as `guava`.
+    pub name: String,
+    /// Its version.
+    pub version: String,
+}
+
+impl Component {
+    fn parse(pom_properties: &[u8]) -> Option<Self> {
+        let mut properties = java_properties::read(pom_properties).ok()?;
+        Some(Self {
+            name: properties.remove("artifactId")?,
+            version: properties.remove("version")?,
+        })
+    }
+}
+
 /// Where a jar's bytes are.
 #[derive(Debug)]
 enum Storage {
@@ -54,6 +73,9 @@ pub(super) struct Jar {
     slots: Vec<Slot>,
     manifest: JarManifest,
     identity: String,
+    /// Where each `pom.properties` lies.
+    poms: Vec<Slot>,
+    components: OnceLock<Vec<Component>>,
     /// The jars below `lib/`, which Hadoop puts on the classpath of a job jar.
     libraries: Vec<Jar>,
     classes: Mutex<HashMap<usize, Result<Arc<Class>, String>>>,
@@ -69,6 +91,7 @@ impl Jar {
         let mut manifest = JarManifest::default();
         let mut libraries = Vec::new();
         let mut reader = EntryReader::new(extent);
+        let mut poms = Vec::new();
         let mut unpacked = None;
         let mut hashed = Vec::new();
         extent.list(|name, slot| {
@@ -83,6 +106,8 @@ impl Jar {
                 libraries.push(library);
             } else if counts(&name) {
                 listed.push((JarEntry { name, hash: 0 }, slot));
+            } else if name.ends_with("/pom.properties") {
+                poms.push(slot);
             }
             Ok(())
         })?;
@@ -108,6 +133,8 @@ impl Jar {
             slots,
             manifest,
             identity,
+            poms,
+            components: OnceLock::new(),
             libraries,
             classes: Mutex::default(),
         })
@@ -145,16 +172,23 @@ impl Jar {
     /// The class in an entry, or why it cannot be read.
     pub(super) fn class(&self, index: usize) -> Result<Arc<Class>, String> {
         let mut classes = self.classes.lock().unwrap_or_else(PoisonError::into_inner);
-        let parse = || Class::parse(&self.read(index).map_err(|error| error.to_string())?);
+        let read = || self.read(&self.entries[index].name, &self.slots[index]);
+        let parse = || Class::parse(&read().map_err(|error| error.to_string())?);
         classes.entry(index).or_insert_with(|| parse().map(Arc::new)).clone()
     }
 
-    fn read(&self, index: usize) -> io::Result<Vec<u8>> {
+    /// The Maven artifacts that it says it holds.
+    pub(super) fn components(&self) -> &[Component] {
+        let parse = |slot| Component::parse(&self.read("pom.properties", slot).ok()?);
+        self.components.get_or_init(|| self.poms.iter().filter_map(parse).collect())
+    }
+
+    fn read(&self, name: &str, slot: &Slot) -> io::Result<Vec<u8>> {
         let extent = match &self.storage {
             Storage::Path(path) => Extent::whole(File::open(path)?)?,
             Storage::Unpacked(extent) => extent.clone(),
         };
-        read_entry(&mut EntryReader::new(&extent), &self.entries[index].name, &self.slots[index])
+        read_entry(&mut EntryReader::new(&extent), name, slot)
     }
 }
 
