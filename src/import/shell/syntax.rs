@@ -1,0 +1,138 @@
+//! Parses scripts and words, within limits that keep the parser quick and on its stack.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use brush_parser::ast::{Program, SourceLocation};
+use brush_parser::{ParseError, ParserOptions, Token};
+
+use crate::diagnostic::{Diagnostic, Source, Span};
+use crate::import::estate::File;
+
+const SIZE_LIMIT: usize = 1 << 20;
+/// How deep blocks may nest.
+const BLOCK_LIMIT: usize = 32;
+/// How deep parentheses, or the expansions within a word, may nest. The parser backtracks over these.
+const BRACKET_LIMIT: usize = 8;
+
+/// A text to follow.
+pub struct Script {
+    pub path: PathBuf,
+    source: Arc<Source>,
+    line_starts: Vec<usize>,
+    /// For a text within a command, as under `eval`: the place of that command.
+    pub within: Option<Span>,
+}
+
+impl Script {
+    pub fn of_file(file: &File) -> Self {
+        let breaks = file.source.text().match_indices('\n').map(|(at, _)| at + 1);
+        let line_starts = [0].into_iter().chain(breaks).collect();
+        Self { path: file.path.clone(), source: Arc::clone(&file.source), line_starts, within: None }
+    }
+
+    pub fn inner(&self, at: &Span) -> Self {
+        let source = Arc::clone(&self.source);
+        Self { path: self.path.clone(), source, line_starts: Vec::new(), within: Some(at.clone()) }
+    }
+
+    /// The place of a line, counted from 1, less its indentation.
+    pub fn span(&self, line: usize) -> Span {
+        if let Some(within) = &self.within {
+            return within.clone();
+        }
+        let index = line.clamp(1, self.line_starts.len()) - 1;
+        let start = self.line_starts[index];
+        let text = self.source.text()[start..].lines().next().unwrap_or_default();
+        self.source.span(start + text.len() - text.trim_start().len()..start + text.len())
+    }
+
+    pub fn parse(&self, text: &str) -> Result<Program, Diagnostic> {
+        let refuse = |line: usize, problem: &str| {
+            let message = format!("cannot read {} as a shell script: {problem}", self.source.name());
+            Diagnostic::error("import-syntax", message).at(&self.span(line))
+        };
+        if text.len() > SIZE_LIMIT {
+            return Err(refuse(1, "it is larger than the limit of 1 MB"));
+        }
+        // A shell would take the CR for text. No script that was saved with it means that.
+        let text = text.replace("\r\n", "\n").replace('\r', "\n") + "\n";
+        if expansion_depth(&text) > BLOCK_LIMIT {
+            return Err(refuse(1, &format!("its expansions nest deeper than {BLOCK_LIMIT}")));
+        }
+        let tokens = brush_parser::uncached_tokenize_str(&text, &options().tokenizer_options())
+            .map_err(|error| refuse(usize::MAX, &error.to_string()))?;
+        if let Some((token, problem)) = past_limit(&tokens) {
+            return Err(refuse(token.location().start.line, &problem));
+        }
+        brush_parser::parse_tokens(&tokens, &options()).map_err(|error| match error {
+            ParseError::ParsingNear(position) => refuse(position.line, "there is a syntax error"),
+            _ => refuse(usize::MAX, "it ends before a block is closed"),
+        })
+    }
+}
+
+/// The parser fails on a long number after `~`, so tildes are left to the caller.
+pub fn options() -> ParserOptions {
+    ParserOptions { tilde_expansion_at_word_start: false, ..ParserOptions::default() }
+}
+
+/// The first and last line of a piece of syntax.
+pub fn lines_of(node: &impl SourceLocation) -> (usize, usize) {
+    node.location().map_or((1, 1), |span| (span.start.line, span.end.line))
+}
+
+/// Whether a word or an arithmetic expression is shallow enough to parse.
+pub fn is_shallow(word: &str) -> bool {
+    let mut depth = 0_usize;
+    word.chars().all(|c| {
+        depth = (depth + usize::from("({[".contains(c))).saturating_sub(usize::from(")}]".contains(c)));
+        depth <= BRACKET_LIMIT
+    })
+}
+
+/// How deep `$(` and `${` nest. The tokenizer recurses into each.
+fn expansion_depth(text: &str) -> usize {
+    let mut open = Vec::new();
+    let (mut depth, mut deepest) = (0, 0);
+    for (before, c) in " ".chars().chain(text.chars()).zip(text.chars()) {
+        if "({[".contains(c) {
+            open.push(before == '$');
+            depth += usize::from(before == '$');
+        } else if ")}]".contains(c) {
+            depth -= usize::from(open.pop() == Some(true));
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
+}
+
+fn past_limit(tokens: &[Token]) -> Option<(&Token, String)> {
+    let (mut blocks, mut brackets) = (0_usize, 0_usize);
+    let mut starts_command = true;
+    for (index, token) in tokens.iter().enumerate() {
+        let text = token.to_str();
+        let is_operator = matches!(token, Token::Operator(..));
+        match text {
+            "(" if is_operator => brackets += 1,
+            ")" if is_operator => brackets = brackets.saturating_sub(1),
+            "if" | "for" | "while" | "until" | "case" | "{" | "coproc" if starts_command => blocks += 1,
+            "fi" | "done" | "esac" | "}" if starts_command => blocks = blocks.saturating_sub(1),
+            _ => {}
+        }
+        let keywords = ["if", "while", "until", "then", "do", "else", "elif", "{", "!", "time", "coproc"];
+        let follows_function = index > 0 && tokens[index - 1].to_str() == "function";
+        starts_command = is_operator || follows_function || keywords.contains(&text);
+        let is_redirected = tokens.get(index + 1).is_some_and(|next| {
+            next.to_str().starts_with(['<', '>']) && next.location().start == token.location().end
+        });
+        if blocks > BLOCK_LIMIT {
+            return Some((token, format!("its blocks nest deeper than {BLOCK_LIMIT}")));
+        } else if brackets > BRACKET_LIMIT {
+            return Some((token, format!("its parentheses nest deeper than {BRACKET_LIMIT}")));
+        } else if is_redirected && text.len() > 9 && text.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Some((token, "this number is no file descriptor".to_owned()));
+        }
+    }
+    None
+}
