@@ -29,7 +29,7 @@ pub struct LocalFile {
 
 impl LocalFile {
     /// Hashes a file, or the names and contents of all files below a folder.
-    pub(super) fn read(path: &Path) -> io::Result<Self> {
+    pub fn read(path: &Path) -> io::Result<Self> {
         let members = path.is_dir().then(|| list_members(path)).transpose()?;
         let stamp = stamp(path, members.as_deref())?;
         let (size, hash) = match &members {

@@ -102,14 +102,16 @@ fn classify(
     };
     let names_path = ["/", "input", "output", "dir", "path"].iter().any(|it| guess.contains(it))
         || matches!(guess.as_str(), "in" | "out");
-    let looks_like_path = (is_unnamed || can_be_path && names_path) && !estate.root.join(value).is_file();
+    let looks_like_path =
+        (is_unnamed || can_be_path && names_path) && !estate.root.join(value).is_file();
     Argument { prefix, paths, role, is_positional: label.is_empty(), looks_like_path, guess }
 }
 
 fn role_of_label(label: &str) -> Role {
     let label = label.trim_start_matches("-D").to_lowercase();
     let label: String = label.chars().filter(char::is_ascii_alphabetic).collect();
-    let folder = ["dirs", "dir", "paths", "path"].iter().find_map(|ending| label.strip_suffix(ending));
+    let folder =
+        ["dirs", "dir", "paths", "path"].iter().find_map(|ending| label.strip_suffix(ending));
     match folder.unwrap_or(&label) {
         "i" | "in" | "input" | "inputs" => Role::Input,
         "o" | "out" | "output" => Role::Output,
@@ -121,13 +123,15 @@ fn role_of_label(label: &str) -> Role {
 
 fn guess_output(draft: &mut Draft, arguments: &mut [Argument], evidence: &Evidence) {
     let open = |it: &Argument| it.role == Role::Other && it.paths.len() == 1;
-    let is_read = |it: &Argument| evidence.read_later.iter().any(|read| lies_in(read, &it.paths[0]));
+    let is_read =
+        |it: &Argument| evidence.read_later.iter().any(|read| lies_in(read, &it.paths[0]));
     if let Some(index) = arguments.iter().rposition(|it| open(it) && is_read(it)) {
         arguments[index].role = Role::Output;
         return;
     }
     let is_candidate = |it: &Argument| open(it) && it.is_positional && it.looks_like_path;
-    let named = arguments.iter().rposition(|it| is_candidate(it) && base_name(&it.guess).contains("out"));
+    let named =
+        arguments.iter().rposition(|it| is_candidate(it) && base_name(&it.guess).contains("out"));
     let paths = arguments.iter().filter(|it| it.looks_like_path || it.role == Role::Input).count();
     let last = arguments.iter().rposition(is_candidate).filter(|_| paths > 1);
     match (named.or(last), evidence.deleted.as_slice()) {

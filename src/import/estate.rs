@@ -114,7 +114,8 @@ impl<'a> Estate<'a> {
         let known = self.filesystems.iter().map(String::as_str).chain(of_target).chain(["hdfs://"]);
         let stripped = known.into_iter().find_map(|filesystem| {
             let rest = written.strip_prefix(filesystem)?;
-            let is_path = rest.starts_with('/') || rest.starts_with(is_hole) && !filesystem.ends_with('/');
+            let is_path =
+                rest.starts_with('/') || rest.starts_with(is_hole) && !filesystem.ends_with('/');
             is_path.then_some((filesystem, rest))
         });
         let path = match stripped {
@@ -156,7 +157,9 @@ impl<'a> Estate<'a> {
         let (path, link) = written.trim().split_once('#').unwrap_or((written.trim(), ""));
         let place = match path.strip_prefix("file:") {
             Some(local) => self.local_path(folder, local),
-            None if !path.contains(":/") && !self.is_qualified(path) => self.local_path(folder, path),
+            None if !path.contains(":/") && !self.is_qualified(path) => {
+                self.local_path(folder, path)
+            }
             None => self.on_target(path),
         };
         with_link(place, link)

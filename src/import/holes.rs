@@ -40,7 +40,10 @@ pub enum Meaning {
     /// An axis of `for-each`, with its values as a manifest writes them.
     Axis(Value),
     /// A template expression, in which earlier holes stand for their names.
-    Expression { text: String, is_list: bool },
+    Expression {
+        text: String,
+        is_list: bool,
+    },
 }
 
 /// An entry of `vars`.

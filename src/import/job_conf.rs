@@ -50,8 +50,22 @@ const NEVER_THE_JOBS: &[&str] = &[
 
 /// The namespaces of Hadoop's daemons and file systems, past and present.
 const OF_THE_CLUSTER: &[&str] = &[
-    "dfs.", "file.", "fs.", "ftp.", "ha.", "hadoop.", "io.", "ipc.", "kfs.", "net.", "nfs.", "rpc.",
-    "s3.", "s3native.", "tfile.", "yarn.",
+    "dfs.",
+    "file.",
+    "fs.",
+    "ftp.",
+    "ha.",
+    "hadoop.",
+    "io.",
+    "ipc.",
+    "kfs.",
+    "net.",
+    "nfs.",
+    "rpc.",
+    "s3.",
+    "s3native.",
+    "tfile.",
+    "yarn.",
 ];
 
 pub fn read_file(estate: &mut Estate<'_>, file: &File) -> Result<(), Diagnostic> {
@@ -106,7 +120,8 @@ pub fn read(
         }
     }
     let roles = [ClassRole::Mapper, ClassRole::Reducer, ClassRole::InputFormat];
-    let classes = roles.iter().flat_map(|&role| [Api::Old, Api::New].map(|api| wiring::property(role, api)));
+    let classes =
+        roles.iter().flat_map(|&role| [Api::Old, Api::New].map(|api| wiring::property(role, api)));
     if !classes.chain([INPUT_DIR, OUTPUT_DIR]).any(|name| draft.conf.contains_key(name)) {
         let message = format!("{} sets no mapper, input or output", origin.source().name());
         return Err(Diagnostic::error("import-no-job", message)

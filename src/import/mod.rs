@@ -83,7 +83,11 @@ impl<'a> Importer<'a> {
     }
 
     /// Adds the job that ran with these properties, as the history server gives them.
-    pub fn read_run(&mut self, job_id: &str, properties: Vec<JobProperty>) -> Result<(), Diagnostic> {
+    pub fn read_run(
+        &mut self,
+        job_id: &str,
+        properties: Vec<JobProperty>,
+    ) -> Result<(), Diagnostic> {
         let origin = crate::diagnostic::Source::new(job_id, "");
         job_conf::read(&mut self.estate, &origin.span(0..0), properties)
     }

@@ -42,15 +42,17 @@ enum Language {
 }
 
 pub async fn cmd_import(ui: &Ui, context: &Context, args: &ImportArgs) -> CommandResult {
-    let (ids, files): (Vec<_>, Vec<_>) = args.files.iter().partition(|file| {
-        file.to_str().is_some_and(is_job_id) && !context.path(file).exists()
-    });
+    let (ids, files): (Vec<_>, Vec<_>) = args
+        .files
+        .iter()
+        .partition(|file| file.to_str().is_some_and(is_job_id) && !context.path(file).exists());
     // Files need no target, though one helps to tell a job's properties from its cluster's.
     let target = match target(context) {
         Err(_) if ids.is_empty() && context.target.is_none() => None,
         found => Some(found?),
     };
-    let mut importer = Importer::new(&context.environment.current_dir, target.as_ref(), context.now);
+    let mut importer =
+        Importer::new(&context.environment.current_dir, target.as_ref(), context.now);
     importer.read_files(&files)?;
     if let Some(target) = &target {
         for id in ids {

@@ -9,6 +9,7 @@ use crate::cli::context::{Context, Offline};
 use crate::cli::error::{CommandError, CommandResult};
 use crate::cli::ui::Ui;
 use crate::job::{Job, JobKind};
+use crate::manifest;
 use crate::translate::render::{Rendering, masked};
 
 /// Print a job as job.xml or as a Hadoop command line
@@ -36,6 +37,8 @@ enum RenderFormat {
     Xml,
     /// The equivalent Hadoop command, with its environment
     Options,
+    /// The resolved keys, each with the place that set it
+    Manifest,
     /// A list of names and properties
     Json,
 }
@@ -44,8 +47,10 @@ pub async fn cmd_render(ui: &Ui, context: &Context, args: &RenderArgs) -> Comman
     let Offline { project, setup, graph } = context.offline()?;
     let selected = args.selection.resolve(&project.jobs, &graph)?;
     let jobs = selected.into_iter().map(|index| &project.jobs[index]).collect_vec();
-    if args.format == RenderFormat::Xml {
-        check_fits_job_xml(&jobs)?;
+    match args.format {
+        RenderFormat::Xml => check_fits_job_xml(&jobs)?,
+        RenderFormat::Manifest => return print_manifest(ui, context, args, &jobs),
+        RenderFormat::Options | RenderFormat::Json => {}
     }
     let library = Library::default();
     let mut hides_values = false;
@@ -91,6 +96,15 @@ pub async fn cmd_render(ui: &Ui, context: &Context, args: &RenderArgs) -> Comman
         ui.warn("`secrets` are left out: only apply hands them over");
     }
     Ok(())
+}
+
+fn print_manifest(ui: &Ui, context: &Context, args: &RenderArgs, jobs: &[&Job]) -> CommandResult {
+    if args.show_sensitive {
+        return Err(CommandError::new("--format manifest never shows sensitive values")
+            .with_help("use --format json to see them"));
+    }
+    let names = jobs.iter().map(|job| job.name.as_str()).collect_vec();
+    ui.write(manifest::explain(&context.manifest_file()?, &context.load_options(), &names)?)
 }
 
 /// The version of a result that the user may see.

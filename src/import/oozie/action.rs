@@ -33,7 +33,8 @@ pub fn read(
         action.configure(holder)?;
     }
     let steps = kind.all("prepare").flat_map(|prepare| prepare.all("delete"));
-    let prepared = steps.map(|step| (action.path(step.attribute("path"), &step.span()), step.span()));
+    let prepared =
+        steps.map(|step| (action.path(step.attribute("path"), &step.span()), step.span()));
     let prepared = prepared.collect_vec();
     let mut driver = Driver::default();
     kind.elements().for_each(|element| action.element(element, &mut driver));
@@ -46,7 +47,8 @@ pub fn read(
     if is_java {
         // A java action's own jobs never saw these.
         action.draft.conf.retain(|name, _| name != INPUT_DIR && name != OUTPUT_DIR);
-        action.draft.client_heap = resources::max_heap(&driver.java_opts.join(" ")).filter(|it| *it > 0);
+        action.draft.client_heap =
+            resources::max_heap(&driver.java_opts.join(" ")).filter(|it| *it > 0);
         driver.java_opts.retain(|it| action.draft.client_heap.is_none() || !it.starts_with("-Xmx"));
         action.draft.driver = Some(driver);
     } else if !action.draft.is_streaming {
@@ -58,7 +60,8 @@ pub fn read(
     let Action { estate, mut draft, .. } = action;
     let mut written = draft.outputs.clone();
     if is_java {
-        let deleted = prepared.iter().chain(&*deletions).map(|(path, _)| path.clone()).collect_vec();
+        let deleted =
+            prepared.iter().chain(&*deletions).map(|(path, _)| path.clone()).collect_vec();
         let mut earlier = estate.jobs.iter().flat_map(|job| job.outputs.clone()).collect_vec();
         earlier.retain(|output| !prepared.iter().any(|(path, _)| lies_in(output, path)));
         let evidence = Evidence { deleted, written: earlier, read_later: Vec::new() };
@@ -95,9 +98,13 @@ impl Action<'_, '_> {
         for element in holder.all("job-xml") {
             let written = self.text(element);
             let folder = self.root.file.folder();
-            let candidates = [written.trim_start_matches('/'), base_name(&written)].map(|it| folder.join(it));
+            let candidates =
+                [written.trim_start_matches('/'), base_name(&written)].map(|it| folder.join(it));
             let Some(path) = candidates.iter().find(|path| path.is_file()) else {
-                self.note(element, format!("`{written}` is not beside the workflow: add its properties"));
+                self.note(
+                    element,
+                    format!("`{written}` is not beside the workflow: add its properties"),
+                );
                 continue;
             };
             for property in read_properties(&self.estate.open(path)?.source, Some(folder))? {
@@ -119,7 +126,9 @@ impl Action<'_, '_> {
             "main-class" => driver.main = Some(self.text(element)),
             "arg" => driver.args.push(self.text(element)),
             "java-opt" => driver.java_opts.push(self.text(element)),
-            "java-opts" => driver.java_opts.extend(self.text(element).split_whitespace().map(str::to_owned)),
+            "java-opts" => {
+                driver.java_opts.extend(self.text(element).split_whitespace().map(str::to_owned))
+            }
             "file" | "archive" => {
                 for written in split_paths(&self.text(element)) {
                     let entry = self.shipped(written);
@@ -131,8 +140,11 @@ impl Action<'_, '_> {
                     }
                 }
             }
-            "config-class" => self.note(element, "the `config-class` is Java code: set here what it sets"),
-            "configuration" | "job-tracker" | "job-xml" | "name-node" | "prepare" | "resource-manager" => {}
+            "config-class" => {
+                self.note(element, "the `config-class` is Java code: set here what it sets")
+            }
+            "configuration" | "job-tracker" | "job-xml" | "name-node" | "prepare"
+            | "resource-manager" => {}
             other => self.note(element, format!("`{other}` is not carried over")),
         }
     }
@@ -183,7 +195,9 @@ impl Action<'_, '_> {
         let is_own = |path: &&str| !path.contains("/share/lib") && !path.ends_with("/lib");
         for path in split_paths(&paths).into_iter().filter(is_own).unique() {
             let path = self.estate.target_path(path);
-            self.draft.note(format!("add the jars that the job needs from `{path}` (oozie.libpath) to `libjars`"));
+            self.draft.note(format!(
+                "add the jars that the job needs from `{path}` (oozie.libpath) to `libjars`"
+            ));
         }
         self.draft.conf.retain(|name, _| !name.starts_with("oozie."));
     }
@@ -192,22 +206,32 @@ impl Action<'_, '_> {
     fn add_libraries(&mut self) {
         let folder = self.root.file.folder().join("lib");
         let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let (mut jars, others): (Vec<_>, Vec<_>) =
-            entries.sorted().partition(|path| path.extension().is_some_and(|ending| ending == "jar"));
-        let roles = [ClassRole::Mapper, ClassRole::Reducer].into_iter().cartesian_product([Api::New, Api::Old]);
-        let named = roles.filter_map(|(role, api)| self.draft.conf.get(wiring::property(role, api)));
+        let (mut jars, others): (Vec<_>, Vec<_>) = entries
+            .sorted()
+            .partition(|path| path.extension().is_some_and(|ending| ending == "jar"));
+        let roles = [ClassRole::Mapper, ClassRole::Reducer]
+            .into_iter()
+            .cartesian_product([Api::New, Api::Old]);
+        let named =
+            roles.filter_map(|(role, api)| self.draft.conf.get(wiring::property(role, api)));
         let main = self.draft.driver.iter().flat_map(|driver| &driver.main);
-        let class = main.chain(named).find(|class| !class.starts_with("org.apache.hadoop.map")).cloned();
-        let local = |path: &std::path::Path| self.estate.local_path(&folder, &path.display().to_string());
+        let class =
+            main.chain(named).find(|class| !class.starts_with("org.apache.hadoop.map")).cloned();
+        let local =
+            |path: &std::path::Path| self.estate.local_path(&folder, &path.display().to_string());
         if let Some(class) = &class {
             let entry = format!("{}.class", class.replace('.', "/"));
             let holder = jars.iter().position(|jar| holds(jar, &entry));
-            self.draft.jar = holder.map(|index| local(&jars.remove(index))).or(self.draft.jar.take());
+            self.draft.jar =
+                holder.map(|index| local(&jars.remove(index))).or(self.draft.jar.take());
         }
         self.draft.libjars.extend(jars.iter().map(|jar| local(jar)));
         self.draft.files.extend(others.iter().map(|file| local(file)));
-        if let Some(class) = class.filter(|_| self.draft.jar.is_none() && self.draft.libjars.is_empty()) {
-            self.draft.note(format!("no jar in lib/ beside the workflow holds `{class}`: set `jar`"));
+        if let Some(class) =
+            class.filter(|_| self.draft.jar.is_none() && self.draft.libjars.is_empty())
+        {
+            self.draft
+                .note(format!("no jar in lib/ beside the workflow holds `{class}`: set `jar`"));
         }
     }
 }

@@ -57,7 +57,8 @@ pub fn read(
 ) -> Result<PathBuf, Diagnostic> {
     scope.add_parameters(root);
     let action = root.child("action").and_then(|action| action.child("workflow"));
-    let Some((action, path)) = action.and_then(|action| Some((action, action.child("app-path")?))) else {
+    let Some((action, path)) = action.and_then(|action| Some((action, action.child("app-path")?)))
+    else {
         let error = Diagnostic::error("import-syntax", "the coordinator names no workflow");
         return Err(error.at(&root.span()));
     };
@@ -69,15 +70,24 @@ pub fn read(
     estate.project.get_or_insert(name.trim_end_matches("-coord").to_owned());
 
     let datasets = HashMap::new();
-    let mut coordinator =
-        Coordinator { estate, scope, root, axis: String::new(), start: None, step: Offset::DAY, datasets };
+    let mut coordinator = Coordinator {
+        estate,
+        scope,
+        root,
+        axis: String::new(),
+        start: None,
+        step: Offset::DAY,
+        datasets,
+    };
     coordinator.read_schedule();
     for datasets in root.all("datasets") {
         coordinator.read_datasets(datasets)?;
     }
     let dependencies = coordinator.read_events();
     let Coordinator { estate, mut scope, axis, .. } = coordinator;
-    let passed = action.properties("configuration").map(|(name, value)| (name, scope.text_of(estate, value)));
+    let passed = action
+        .properties("configuration")
+        .map(|(name, value)| (name, scope.text_of(estate, value)));
     let passed = passed.collect_vec();
     let concurrency = root.child("controls").and_then(|controls| controls.child("concurrency"));
     let parallel = concurrency.and_then(|it| scope.text_of(estate, it).parse::<u16>().ok());
@@ -91,15 +101,24 @@ pub fn read(
     workflow::read(estate, workflow, &mut scope)?;
     for draft in &mut estate.jobs[first..] {
         add_waits(draft, &dependencies);
-        draft.policy.extend(parallel.filter(|it| *it > 0).map(|it| ("parallel".to_owned(), it.into())));
+        draft
+            .policy
+            .extend(parallel.filter(|it| *it > 0).map(|it| ("parallel".to_owned(), it.into())));
         if draft.outputs.iter().all(|output| is_fixed(output)) {
-            draft.note(format!("the output does not change with {axis}: give each run its own, or set `rerun`"));
+            draft.note(format!(
+                "the output does not change with {axis}: give each run its own, or set `rerun`"
+            ));
         }
     }
     Ok(file.path.clone())
 }
 
-fn workflow_file(estate: &Estate<'_>, at: Element<'_>, remote: &str, given: &[&File]) -> Result<File, Diagnostic> {
+fn workflow_file(
+    estate: &Estate<'_>,
+    at: Element<'_>,
+    remote: &str,
+    given: &[&File],
+) -> Result<File, Diagnostic> {
     let found = super::find(at.file.folder(), remote, "workflow.xml");
     let is_meant = |file: &&&File| {
         given.len() == 1
@@ -110,9 +129,11 @@ fn workflow_file(estate: &Estate<'_>, at: Element<'_>, remote: &str, given: &[&F
     match (given.iter().find(is_meant), found.as_ref()) {
         (Some(file), _) => Ok((*file).clone()),
         (None, Some(path)) => estate.open(path),
-        (None, None) => Err(Diagnostic::error("import-no-job", "the coordinator's workflow is not beside it")
-            .at(&at.span())
-            .with_help("import the workflow's file together with the coordinator")),
+        (None, None) => {
+            Err(Diagnostic::error("import-no-job", "the coordinator's workflow is not beside it")
+                .at(&at.span())
+                .with_help("import the workflow's file together with the coordinator"))
+        }
     }
 }
 
@@ -120,8 +141,14 @@ fn workflow_file(estate: &Estate<'_>, at: Element<'_>, remote: &str, given: &[&F
 fn add_waits(draft: &mut Draft, dependencies: &[Dependency]) {
     let is_read = |it: &&Dependency| it.paths.iter().all(|path| draft.inputs.contains(path));
     let (read, others): (Vec<_>, Vec<_>) = dependencies.iter().partition(is_read);
-    let reads_only_these = draft.inputs.iter().all(|path| read.iter().any(|it| it.paths.contains(path)));
-    let one_flag = read.iter().map(|it| it.done_flag.as_str()).all_equal_value().ok().filter(|_| reads_only_these);
+    let reads_only_these =
+        draft.inputs.iter().all(|path| read.iter().any(|it| it.paths.contains(path)));
+    let one_flag = read
+        .iter()
+        .map(|it| it.done_flag.as_str())
+        .all_equal_value()
+        .ok()
+        .filter(|_| reads_only_these);
     let mut waits = if draft.after.is_empty() { others } else { Vec::new() };
     match one_flag {
         Some("") => drop(draft.policy.insert("wait-for-input".to_owned(), true.into())),
@@ -140,18 +167,21 @@ impl Coordinator<'_, '_> {
     }
 
     fn frequency(&mut self, element: Element<'_>) -> Option<Offset> {
-        let frequency = match self.scope.value(self.estate, element.attribute("frequency"), &element.span()) {
-            Value::Time(offset) => offset,
-            Value::Number(minutes) => Offset { months: 0, minutes },
-            Value::Text(minutes) => Offset { months: 0, minutes: minutes.parse().ok()? },
-            Value::Instance(_) => return None,
-        };
-        Some(frequency).filter(|it| (1..1200).contains(&it.months) || (1..1 << 24).contains(&it.minutes))
+        let frequency =
+            match self.scope.value(self.estate, element.attribute("frequency"), &element.span()) {
+                Value::Time(offset) => offset,
+                Value::Number(minutes) => Offset { months: 0, minutes },
+                Value::Text(minutes) => Offset { months: 0, minutes: minutes.parse().ok()? },
+                Value::Instance(_) => return None,
+            };
+        Some(frequency)
+            .filter(|it| (1..1200).contains(&it.months) || (1..1 << 24).contains(&it.minutes))
     }
 
     fn read_schedule(&mut self) {
         let (root, at) = (self.root, self.root.span());
-        let [start, end, zone] = ["start", "end", "timezone"].map(|name| self.attribute(root, name));
+        let [start, end, zone] =
+            ["start", "end", "timezone"].map(|name| self.attribute(root, name));
         self.start = parse_time(&start);
         match self.frequency(root) {
             Some(step) => self.step = step,
@@ -165,9 +195,13 @@ impl Coordinator<'_, '_> {
         }
         let is_daily = self.step.minutes % Offset::DAY.minutes == 0;
         if is_daily && is_fixed(&zone) && !matches!(zone.as_str(), "" | "UTC" | "GMT" | "Etc/UTC") {
-            self.estate.note(&at, format!("the axis is in UTC, and does not follow daylight saving in {zone}"));
+            self.estate.note(
+                &at,
+                format!("the axis is in UTC, and does not follow daylight saving in {zone}"),
+            );
         }
-        let starts_day = self.start.is_none_or(|start| start.time() == jiff::civil::Time::midnight());
+        let starts_day =
+            self.start.is_none_or(|start| start.time() == jiff::civil::Time::midnight());
         let (name, format, now) = match (self.step.months, is_daily) {
             (0, true) if starts_day => ("day", "%Y-%m-%d", "today"),
             (0, true) => ("day", "%Y-%m-%dT%H:%M", "now"),
@@ -177,27 +211,38 @@ impl Coordinator<'_, '_> {
             _ => ("month", "%Y-%m-%dT%H:%M", "now"),
         };
         if self.start.is_none() {
-            self.estate.note(&at, "no file gives the coordinator's start: set `from` in `for-each`");
+            self.estate
+                .note(&at, "no file gives the coordinator's start: set `from` in `for-each`");
         }
         // Oozie's end is not included.
-        let last = parse_time(&end).and_then(|end| end.checked_sub(jiff::SignedDuration::from_mins(1)).ok());
+        let last = parse_time(&end)
+            .and_then(|end| end.checked_sub(jiff::SignedDuration::from_mins(1)).ok());
         let last = last.filter(|last| *last < TimeZone::UTC.to_datetime(self.estate.now));
-        let [from, to] =
-            [self.start, last].map(|time| time.map_or(now.to_owned(), |it| it.strftime(format).to_string()));
+        let [from, to] = [self.start, last]
+            .map(|time| time.map_or(now.to_owned(), |it| it.strftime(format).to_string()));
         let mut range = json!({ "from": from, "to": to });
         if now != "today" || self.step != Offset::DAY {
             range["step"] = self.step.written().into();
         }
         self.axis = self.estate.holes.axis(name, range);
         self.scope.nominal_time = Some(self.axis.clone());
-        let zones = root.all("datasets").flat_map(|it| it.all("dataset")).map(|it| it.attribute("timezone"));
+        let zones = root
+            .all("datasets")
+            .flat_map(|it| it.all("dataset"))
+            .map(|it| it.attribute("timezone"));
         self.scope.has_one_zone = zones.chain([root.attribute("timezone")]).all_equal();
         let controls = root.all("controls").flat_map(Element::elements);
         for control in controls.filter(|it| it.name() == "execution" && it.text() != "FIFO") {
-            self.estate.note(&control.span(), "the order of execution is not carried over: every instance runs");
+            self.estate.note(
+                &control.span(),
+                "the order of execution is not carried over: every instance runs",
+            );
         }
         for logic in root.all("input-logic") {
-            self.estate.note(&logic.span(), "`input-logic` is not carried over: all inputs are waited for");
+            self.estate.note(
+                &logic.span(),
+                "`input-logic` is not carried over: all inputs are waited for",
+            );
         }
     }
 
@@ -205,7 +250,8 @@ impl Coordinator<'_, '_> {
         for include in datasets.all("include") {
             let written = self.scope.text_of(self.estate, include);
             let Some(path) = super::find(include.file.folder(), &written, "datasets.xml") else {
-                self.estate.note(&include.span(), format!("`{written}` is not beside the coordinator"));
+                self.estate
+                    .note(&include.span(), format!("`{written}` is not beside the coordinator"));
                 continue;
             };
             let file = self.estate.open(&path)?;
@@ -218,7 +264,11 @@ impl Coordinator<'_, '_> {
     }
 
     fn read_dataset(&mut self, dataset: Element<'_>) {
-        let Some((template, frequency)) = dataset.child("uri-template").zip(self.frequency(dataset)) else { return };
+        let Some((template, frequency)) =
+            dataset.child("uri-template").zip(self.frequency(dataset))
+        else {
+            return;
+        };
         // The fields wait behind a character that XML cannot hold, while the rest is evaluated.
         let marked = FIELDS.iter().fold(template.text(), |text, (name, field)| {
             text.replace(&format!("${{{name}}}"), &field.replace('%', "\u{1}"))
@@ -231,9 +281,13 @@ impl Coordinator<'_, '_> {
             self.estate.note(&dataset.span(), text);
             Offset::default()
         });
-        let done_flag = dataset.child("done-flag").map(|flag| self.scope.text_of(self.estate, flag));
+        let done_flag =
+            dataset.child("done-flag").map(|flag| self.scope.text_of(self.estate, flag));
         let done_flag = done_flag.unwrap_or_else(|| "_SUCCESS".to_owned());
-        self.datasets.insert(dataset.attribute("name").to_owned(), Dataset { format, frequency, lag, done_flag });
+        self.datasets.insert(
+            dataset.attribute("name").to_owned(),
+            Dataset { format, frequency, lag, done_flag },
+        );
     }
 
     /// The current instance is the latest one at or before the nominal time.
@@ -245,9 +299,11 @@ impl Coordinator<'_, '_> {
         // Where paths are no finer than the dataset, formatting a time rounds it down.
         let units = ["month", "day", "hour"].map(Offset::of_unit);
         let unit = units.iter().position(|unit| *unit == Some(frequency));
-        let is_coarse = unit.is_some_and(|at| FIELDS[at + 2..].iter().all(|(_, it)| !format.contains(it)));
+        let is_coarse =
+            unit.is_some_and(|at| FIELDS[at + 2..].iter().all(|(_, it)| !format.contains(it)));
         if frequency.months != 0 {
-            return lag(minutes(initial, initial.first_of_month().start_of_day())).filter(|_| is_coarse);
+            return lag(minutes(initial, initial.first_of_month().start_of_day()))
+                .filter(|_| is_coarse);
         }
         let phase = minutes(initial, midnight).rem_euclid(frequency.minutes);
         let step = if self.step.months == 0 { self.step } else { Offset::DAY };
@@ -264,11 +320,15 @@ impl Coordinator<'_, '_> {
         for event in lists.flat_map(Element::elements) {
             let name = event.attribute("name");
             let paths = self.paths(event, false).unwrap_or_else(|| {
-                let variable = Variable::doubtful("stands for instances that only Oozie could pick", &event.span());
+                let variable = Variable::doubtful(
+                    "stands for instances that only Oozie could pick",
+                    &event.span(),
+                );
                 self.estate.holes.variable(&format!("event {name}"), name, variable)
             });
             if let Some(flags) = self.paths(event, true).filter(|_| event.name() == "data-in") {
-                let [paths, flags] = [&paths, &flags].map(|it| split_paths(it).into_iter().map(str::to_owned).collect());
+                let [paths, flags] = [&paths, &flags]
+                    .map(|it| split_paths(it).into_iter().map(str::to_owned).collect());
                 let done_flag = self.datasets[event.attribute("dataset")].done_flag.clone();
                 dependencies.push(Dependency { paths, flags, done_flag });
             }
@@ -291,7 +351,8 @@ impl Coordinator<'_, '_> {
                 // An offset is rounded inwards, to the instances that lie within the window.
                 Value::Time(offset) if frequency.months == 0 && offset.months == 0 => {
                     let minutes = offset.minutes.checked_sub(lag.minutes)?;
-                    let rounds_up = instance.name() == "start-instance" && minutes % frequency.minutes != 0;
+                    let rounds_up =
+                        instance.name() == "start-instance" && minutes % frequency.minutes != 0;
                     minutes.div_euclid(frequency.minutes) + i64::from(rounds_up)
                 }
                 _ => return None,
@@ -299,14 +360,19 @@ impl Coordinator<'_, '_> {
             Some(lag.plus(frequency.times(count)))
         };
         if let Some((start, end)) = event.child("start-instance").zip(event.child("end-instance")) {
-            let [start, end] = [offset_of(start)?, offset_of(end)?].map(|it| it.plus(lag.times(-1)).written());
+            let [start, end] =
+                [offset_of(start)?, offset_of(end)?].map(|it| it.plus(lag.times(-1)).written());
             let time = lag.applied_to(&self.axis);
             let step = match frequency {
                 Offset::DAY => String::new(),
                 other => format!(", step='{}'", other.written()),
             };
             let format = as_operand(&format);
-            return Some(self.estate.holes.list(format!("{time} | span('{start}', '{end}'{step}) | date({format})")));
+            return Some(
+                self.estate
+                    .holes
+                    .list(format!("{time} | span('{start}', '{end}'{step}) | date({format})")),
+            );
         }
         let offsets = event.all("instance").map(offset_of).collect::<Option<Vec<_>>>()?;
         let paths = offsets.into_iter().map(|offset| self.path_at(offset, &format)).join(",");
@@ -315,11 +381,16 @@ impl Coordinator<'_, '_> {
 
     /// Only the stretch from the first field to the last is formatted, so that the path reads as one.
     fn path_at(&mut self, offset: Offset, format: &str) -> String {
-        let Some((first, last)) = format.find('%').zip(format.rfind('%')) else { return format.to_owned() };
+        let Some((first, last)) = format.find('%').zip(format.rfind('%')) else {
+            return format.to_owned();
+        };
         let end = if format[..=last].ends_with("%%") { last + 1 } else { last + 2 };
-        let Some((fields, after)) = format.get(first..end).zip(format.get(end..)) else { return format.to_owned() };
+        let Some((fields, after)) = format.get(first..end).zip(format.get(end..)) else {
+            return format.to_owned();
+        };
         let time = offset.applied_to(&self.axis);
-        let formatted = self.estate.holes.expression(format!("{time} | date({})", as_operand(fields)));
+        let formatted =
+            self.estate.holes.expression(format!("{time} | date({})", as_operand(fields)));
         format!("{}{formatted}{after}", &format[..first])
     }
 }
@@ -331,9 +402,12 @@ fn parse_time(written: &str) -> Option<DateTime> {
 
 /// The first time and the step of a cron schedule that fires once an hour or once a day.
 fn from_cron(cron: &str, start: Option<DateTime>) -> Option<(DateTime, Offset)> {
-    let (minute, hour, "*" | "?", "*", "*" | "?") = cron.split_whitespace().collect_tuple()? else { return None };
+    let (minute, hour, "*" | "?", "*", "*" | "?") = cron.split_whitespace().collect_tuple()? else {
+        return None;
+    };
     let (start, minute) = (start?, minute.parse().ok()?);
-    let (hour, step) = if hour == "*" { (start.hour(), Offset::HOUR) } else { (hour.parse().ok()?, Offset::DAY) };
+    let (hour, step) =
+        if hour == "*" { (start.hour(), Offset::HOUR) } else { (hour.parse().ok()?, Offset::DAY) };
     let first = start.with().hour(hour).minute(minute).build().ok()?;
     let wait = jiff::SignedDuration::from_mins(if first < start { step.minutes } else { 0 });
     Some((first.checked_add(wait).ok()?, step))

@@ -15,11 +15,14 @@ pub fn parse(file: &File) -> Result<Document<'_>, Diagnostic> {
         Diagnostic::error("import-syntax", message).at(&file.source.span(start..start + 1))
     };
     let options = ParsingOptions { nodes_limit: NODE_LIMIT, ..ParsingOptions::default() };
-    let document = Document::parse_with_options(file.source.text(), options).map_err(|error| match error {
-        roxmltree::Error::DtdDetected => refuse(1, "it has a DOCTYPE, which Oozie refuses too"),
-        roxmltree::Error::NodesLimitReached => refuse(1, &format!("it has more than {NODE_LIMIT} nodes")),
-        error => refuse(error.pos().row.max(1) as usize, &error.to_string()),
-    })?;
+    let document =
+        Document::parse_with_options(file.source.text(), options).map_err(|error| match error {
+            roxmltree::Error::DtdDetected => refuse(1, "it has a DOCTYPE, which Oozie refuses too"),
+            roxmltree::Error::NodesLimitReached => {
+                refuse(1, &format!("it has more than {NODE_LIMIT} nodes"))
+            }
+            error => refuse(error.pos().row.max(1) as usize, &error.to_string()),
+        })?;
     match document.descendants().any(|node| node.ancestors().nth(DEPTH_LIMIT).is_some()) {
         true => Err(refuse(1, &format!("its elements nest deeper than {DEPTH_LIMIT}"))),
         false => Ok(document),
@@ -68,7 +71,8 @@ impl<'a> Element<'a> {
     /// The names and `value` elements of the `property` children of the child called `list`.
     pub fn properties(self, list: &'static str) -> impl Iterator<Item = (String, Self)> {
         let properties = self.all(list).flat_map(|list| list.all("property"));
-        properties.filter_map(|property| Some((property.child("name")?.text(), property.child("value")?)))
+        properties
+            .filter_map(|property| Some((property.child("name")?.text(), property.child("value")?)))
     }
 
     /// The first line of the element.

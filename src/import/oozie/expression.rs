@@ -80,11 +80,17 @@ impl Scope {
     pub fn value(&mut self, estate: &mut Estate<'_>, written: &str, at: &Span) -> Value {
         let mut text = String::new();
         let mut rest = written;
-        while let Some((before, source, after)) = split_expression(rest).filter(|_| self.fault.is_none()) {
+        while let Some((before, source, after)) =
+            split_expression(rest).filter(|_| self.fault.is_none())
+        {
             let mut evaluator = Evaluator { scope: self, estate, at, rest: source };
             let value = evaluator.sum().filter(|_| evaluator.rest.trim().is_empty());
             let value = value.unwrap_or_else(|| evaluator.unknown(source));
-            if text.is_empty() && before.is_empty() && after.is_empty() && !matches!(value, Value::Text(_)) {
+            if text.is_empty()
+                && before.is_empty()
+                && after.is_empty()
+                && !matches!(value, Value::Text(_))
+            {
                 return value;
             }
             let printed = evaluator.printed(value).unwrap_or_default();
@@ -132,7 +138,8 @@ impl<'a> Evaluator<'a, '_> {
         let words = source.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         let name = words.filter(|it| it.len() > 1 && it.starts_with(char::is_alphabetic)).last();
         let shown: String = source.chars().take(100).collect();
-        let variable = Variable::doubtful(format!("stands for ${{{shown}}}, which only Oozie knew"), self.at);
+        let variable =
+            Variable::doubtful(format!("stands for ${{{shown}}}, which only Oozie knew"), self.at);
         Value::Text(self.estate.holes.variable(source, name.unwrap_or("value"), variable))
     }
 
@@ -158,7 +165,10 @@ impl<'a> Evaluator<'a, '_> {
 
     fn sum(&mut self) -> Option<Value> {
         if self.scope.depth >= DEPTH_LIMIT {
-            self.scope.give_up(&format!("its properties refer to themselves, or nest deeper than {DEPTH_LIMIT}"), self.at);
+            self.scope.give_up(
+                &format!("its properties refer to themselves, or nest deeper than {DEPTH_LIMIT}"),
+                self.at,
+            );
             return None;
         }
         self.scope.depth += 1;
@@ -167,7 +177,11 @@ impl<'a> Evaluator<'a, '_> {
         value
     }
 
-    fn chain(&mut self, operators: &[char], operand: fn(&mut Self) -> Option<Value>) -> Option<Value> {
+    fn chain(
+        &mut self,
+        operators: &[char],
+        operand: fn(&mut Self) -> Option<Value>,
+    ) -> Option<Value> {
         let mut value = operand(self)?;
         while let Some(operator) = self.eat(operators) {
             let (left, right) = (number(&value)?, number(&operand(self)?)?);
@@ -198,7 +212,8 @@ impl<'a> Evaluator<'a, '_> {
 
     fn word(&mut self) -> Option<Value> {
         let rest: &'a str = self.rest.trim_start();
-        let length = rest.find(|c: char| !c.is_alphanumeric() && !"_.:".contains(c)).unwrap_or(rest.len());
+        let length =
+            rest.find(|c: char| !c.is_alphanumeric() && !"_.:".contains(c)).unwrap_or(rest.len());
         let word;
         (word, self.rest) = rest.split_at(length);
         if word.is_empty() || word.starts_with(|c: char| c.is_ascii_digit()) {
@@ -218,7 +233,9 @@ impl<'a> Evaluator<'a, '_> {
     fn property(&mut self, name: &str) -> Value {
         let bytes = ["KB", "MB", "GB", "TB"].iter().position(|unit| *unit == name);
         Value::Text(match (self.scope.properties.get(name).cloned(), bytes) {
-            (Some(written), _) if is_sensitive_name(name) && !written.is_empty() && !written.contains("${") => {
+            (Some(written), _)
+                if is_sensitive_name(name) && !written.is_empty() && !written.contains("${") =>
+            {
                 self.estate.secret(name, &written, self.at)
             }
             (Some(written), _) => {
@@ -252,7 +269,9 @@ impl<'a> Evaluator<'a, '_> {
                 let texts = arguments.iter().map(|it| self.printed(it.clone()));
                 Text(texts.collect::<Option<String>>()?)
             }
-            ("coord:dataIn" | "coord:dataOut", [Text(name)]) => Text(self.scope.events.get(name)?.clone()),
+            ("coord:dataIn" | "coord:dataOut", [Text(name)]) => {
+                Text(self.scope.events.get(name)?.clone())
+            }
             ("coord:minutes" | "coord:hours" | "coord:days" | "coord:months", [_]) => {
                 Time(Offset::of_unit(&function["coord:".len()..])?.times(count?))
             }
@@ -264,7 +283,9 @@ impl<'a> Evaluator<'a, '_> {
             ("coord:dateOffset", [Time(time), count, Text(unit)]) => {
                 Time(time.plus(Offset::of_unit(unit)?.times(number(count)?)))
             }
-            ("coord:formatTime", [Time(time), Text(pattern)]) => Text(self.formatted(*time, &strftime(pattern)?)?),
+            ("coord:formatTime", [Time(time), Text(pattern)]) => {
+                Text(self.formatted(*time, &strftime(pattern)?)?)
+            }
             _ => return None,
         })
     }
@@ -286,7 +307,9 @@ fn strftime(pattern: &str) -> Option<String> {
         match (c, count) {
             ('\'', _) => is_quoted ^= count % 2 == 1,
             ('%', _) => format += &"%%".repeat(count),
-            _ if is_quoted || !c.is_ascii_alphabetic() => format.extend(std::iter::repeat_n(c, count)),
+            _ if is_quoted || !c.is_ascii_alphabetic() => {
+                format.extend(std::iter::repeat_n(c, count))
+            }
             ('y', 2) => format += "%y",
             ('y', _) => format += "%Y",
             ('M', 3) => format += "%b",

@@ -26,7 +26,8 @@ type Properties = HashMap<String, String>;
 pub fn read(estate: &mut Estate<'_>, files: &[File]) -> Result<(), Diagnostic> {
     let has_ending = |file: &&File, ending| file.path.extension().is_some_and(|it| it == ending);
     let property_files: Vec<_> = files.iter().filter(|it| has_ending(it, "properties")).collect();
-    let is_application = |it: &&File| !has_ending(it, "properties") && !it.path.ends_with("config-default.xml");
+    let is_application =
+        |it: &&File| !has_ending(it, "properties") && !it.path.ends_with("config-default.xml");
     let mut applications: Vec<_> = files.iter().filter(is_application).cloned().collect();
     let mut given = Properties::new();
     for file in &property_files {
@@ -81,14 +82,22 @@ fn read_properties(file: &File) -> Result<Properties, Diagnostic> {
     Ok(properties)
 }
 
-fn application_of(estate: &Estate<'_>, file: &File, given: &Properties) -> Result<File, Diagnostic> {
+fn application_of(
+    estate: &Estate<'_>,
+    file: &File,
+    given: &Properties,
+) -> Result<File, Diagnostic> {
     let named = [(COORDINATOR_PATH, "coordinator.xml"), (WORKFLOW_PATH, "workflow.xml")];
-    let mut found = named.iter().filter_map(|(name, usual)| find(file.folder(), given.get(*name)?, usual));
+    let mut found =
+        named.iter().filter_map(|(name, usual)| find(file.folder(), given.get(*name)?, usual));
     match found.next() {
         Some(path) => estate.open(&path),
         None => Err(Diagnostic::error(
             "import-no-job",
-            format!("{} holds only properties, and no Oozie application lies beside it", file.source.name()),
+            format!(
+                "{} holds only properties, and no Oozie application lies beside it",
+                file.source.name()
+            ),
         )
         .with_help("import it together with its workflow or coordinator")),
     }

@@ -12,10 +12,15 @@ use crate::hadoop::xml::read_properties;
 use crate::import::draft::lies_in;
 use crate::import::estate::Estate;
 
-pub fn read(estate: &mut Estate<'_>, root: Element<'_>, scope: &mut Scope) -> Result<(), Diagnostic> {
+pub fn read(
+    estate: &mut Estate<'_>,
+    root: Element<'_>,
+    scope: &mut Scope,
+) -> Result<(), Diagnostic> {
     let defaults = root.file.folder().join("config-default.xml");
     if defaults.is_file() {
-        for property in read_properties(&estate.open(&defaults)?.source, Some(root.file.folder()))? {
+        for property in read_properties(&estate.open(&defaults)?.source, Some(root.file.folder()))?
+        {
             scope.properties.entry(property.name).or_insert(property.value);
         }
     }
@@ -43,11 +48,14 @@ pub fn read(estate: &mut Estate<'_>, root: Element<'_>, scope: &mut Scope) -> Re
             Some((kind, "fs")) => file_action(estate, scope, kind, &mut deletions),
             Some((_, other)) => {
                 let name = node.attribute("name");
-                estate.note(&node.span(), format!("the {other} action `{name}` is not carried over"));
+                estate
+                    .note(&node.span(), format!("the {other} action `{name}` is not carried over"));
             }
             None if node.name() == "decision" => {
                 let name = node.attribute("name");
-                let text = format!("the decision `{name}` is not carried over: the jobs of all its cases run");
+                let text = format!(
+                    "the decision `{name}` is not carried over: the jobs of all its cases run"
+                );
                 estate.note(&node.span(), text);
             }
             None => {}
@@ -58,19 +66,28 @@ pub fn read(estate: &mut Estate<'_>, root: Element<'_>, scope: &mut Scope) -> Re
         }
     }
     for (path, at) in deletions {
-        let text = format!("deleting `{path}` is not carried over: rjob replaces only its own outputs");
+        let text =
+            format!("deleting `{path}` is not carried over: rjob replaces only its own outputs");
         estate.note(&at, text);
     }
     let reached: HashSet<_> = nodes.iter().map(|node| node.attribute("name")).collect();
     for action in root.all("action").filter(|action| !reached.contains(action.attribute("name"))) {
         let name = action.attribute("name");
-        estate.note(&action.span(), format!("`{name}` is left out: it runs only after an error, or never"));
+        estate.note(
+            &action.span(),
+            format!("`{name}` is left out: it runs only after an error, or never"),
+        );
     }
     Ok(())
 }
 
 /// A deletion is settled once a job writes there. No other step has a counterpart.
-fn file_action(estate: &mut Estate<'_>, scope: &mut Scope, steps: Element<'_>, deletions: &mut action::Deletions) {
+fn file_action(
+    estate: &mut Estate<'_>,
+    scope: &mut Scope,
+    steps: Element<'_>,
+    deletions: &mut action::Deletions,
+) {
     for step in steps.elements() {
         match step.name() {
             "delete" => {
@@ -80,7 +97,8 @@ fn file_action(estate: &mut Estate<'_>, scope: &mut Scope, steps: Element<'_>, d
                 deletions.push((path, step.span()));
             }
             "mkdir" | "name-node" | "configuration" | "job-xml" => {}
-            other => estate.note(&step.span(), format!("the file operation `{other}` is not carried over")),
+            other => estate
+                .note(&step.span(), format!("the file operation `{other}` is not carried over")),
         }
     }
 }
@@ -90,7 +108,9 @@ fn successors(node: Element<'_>) -> Vec<&str> {
     match node.name() {
         "action" => node.all("ok").map(|ok| ok.attribute("to")).collect(),
         "fork" => node.all("path").map(|path| path.attribute("start")).collect(),
-        "decision" => node.all("switch").flat_map(Element::elements).map(|it| it.attribute("to")).collect(),
+        "decision" => {
+            node.all("switch").flat_map(Element::elements).map(|it| it.attribute("to")).collect()
+        }
         "start" | "join" => vec![node.attribute("to")],
         _ => Vec::new(),
     }
@@ -98,15 +118,22 @@ fn successors(node: Element<'_>) -> Vec<&str> {
 
 /// The nodes that `start` leads to, each after all that lead to it.
 fn in_order(root: Element<'_>) -> Result<Vec<Element<'_>>, Diagnostic> {
-    let invalid = |at: Element<'_>, message: String| Diagnostic::error("import-syntax", message).at(&at.span());
-    let start = root.child("start").ok_or_else(|| invalid(root, "the workflow has no <start>".to_owned()))?;
-    let by_name: HashMap<_, _> = root.elements().map(|node| (node.attribute("name"), node)).collect();
+    let invalid = |at: Element<'_>, message: String| {
+        Diagnostic::error("import-syntax", message).at(&at.span())
+    };
+    let start = root
+        .child("start")
+        .ok_or_else(|| invalid(root, "the workflow has no <start>".to_owned()))?;
+    let by_name: HashMap<_, _> =
+        root.elements().map(|node| (node.attribute("name"), node)).collect();
     let mut incoming: HashMap<&str, usize> = HashMap::new();
     let mut unvisited = vec![start];
     while let Some(node) = unvisited.pop() {
         for name in successors(node) {
             let next = by_name.get(name).filter(|_| !name.is_empty());
-            let next = next.ok_or_else(|| invalid(node, format!("the workflow has no node called `{name}`")))?;
+            let next = next.ok_or_else(|| {
+                invalid(node, format!("the workflow has no node called `{name}`"))
+            })?;
             let count = incoming.entry(name).or_default();
             *count += 1;
             unvisited.extend((*count == 1).then_some(*next));
@@ -123,7 +150,9 @@ fn in_order(root: Element<'_>) -> Result<Vec<Element<'_>>, Diagnostic> {
         }
     }
     match incoming.into_iter().filter(|(_, count)| *count > 0).sorted().next() {
-        Some((name, _)) => Err(invalid(by_name[name], format!("the workflow has a cycle before `{name}`"))),
+        Some((name, _)) => {
+            Err(invalid(by_name[name], format!("the workflow has a cycle before `{name}`")))
+        }
         None => Ok(ordered),
     }
 }

@@ -61,7 +61,8 @@ fn unwrap_bash(command: &str, draft: &mut Draft) -> Option<String> {
         LazyLock::new(|| Regex::new(r"(\w+=)?(?:\$'([^']*)'|([^ ;]+))").expect("is valid"));
     let words = |text: &str| {
         let words = WORD.captures_iter(text).map(|word| {
-            let [name, quoted, plain] = [1, 2, 3].map(|at| word.get(at).map_or("", |it| it.as_str()));
+            let [name, quoted, plain] =
+                [1, 2, 3].map(|at| word.get(at).map_or("", |it| it.as_str()));
             format!("{name}{}{plain}", unescape_ansi_c(quoted))
         });
         words.collect_vec()
@@ -87,7 +88,9 @@ pub fn take_inputs(estate: &mut Estate<'_>, draft: &mut Draft) -> Vec<Value> {
     let Some(formats) = formats else {
         return draft.inputs.iter().map(|path| path.as_str().into()).collect();
     };
-    draft.conf.retain(|_, class| !class.starts_with("org.apache.hadoop.") || !class.contains(".Delegating"));
+    draft.conf.retain(|_, class| {
+        !class.starts_with("org.apache.hadoop.") || !class.contains(".Delegating")
+    });
     let mappers = mappers.unwrap_or_default();
     let mappers: HashMap<_, _> = mappers.split(',').filter_map(|it| it.split_once(';')).collect();
     let inputs = formats.split(',').filter_map(|it| it.split_once(';')).map(|(path, format)| {
@@ -95,7 +98,11 @@ pub fn take_inputs(estate: &mut Estate<'_>, draft: &mut Draft) -> Vec<Value> {
         put(&mut input, "path", Some(estate.target_path(path)));
         put(&mut input, "mapper", mappers.get(path).copied());
         let is_default = |api| default_class(ClassRole::InputFormat, api) == Some(format);
-        put(&mut input, "input-format", Some(format).filter(|_| !is_default(Api::Old) && !is_default(Api::New)));
+        put(
+            &mut input,
+            "input-format",
+            Some(format).filter(|_| !is_default(Api::Old) && !is_default(Api::New)),
+        );
         Value::Object(input)
     });
     inputs.collect()
@@ -114,7 +121,8 @@ pub fn classes_table(draft: &mut Draft) -> Table {
         put(&mut table, role.key(), class.map(|class| class.trim().to_owned()));
     }
     // The class files show the API, unless there are none. The two write differently named files.
-    if !table.contains_key("mapper") && !table.contains_key("reducer") && map_is_new == Some(false) {
+    if !table.contains_key("mapper") && !table.contains_key("reducer") && map_is_new == Some(false)
+    {
         put(&mut table, "api", Some("old"));
     }
     table
@@ -138,11 +146,13 @@ pub fn streaming_table(draft: &mut Draft) -> Table {
         put(&mut table, role.key(), program);
     }
     for role in FORMATS {
-        let implied = [default_class(role, Api::Old), Some("org.apache.hadoop.streaming.StreamInputFormat")];
+        let implied =
+            [default_class(role, Api::Old), Some("org.apache.hadoop.streaming.StreamInputFormat")];
         let class = draft.take(property(role, Api::Old));
         put(&mut table, role.key(), class.filter(|class| !implied.contains(&Some(class))));
     }
-    let ends = ["map.input", "map.output", "reduce.input", "reduce.output"].map(|it| format!("stream.{it}"));
+    let ends = ["map.input", "map.output", "reduce.input", "reduce.output"]
+        .map(|it| format!("stream.{it}"));
     if let Ok(Some(io)) = ends.iter().map(|end| draft.conf.get(end).cloned()).all_equal_value() {
         ends.iter().for_each(|end| drop(draft.take(end)));
         put(&mut table, "io", Some(io));

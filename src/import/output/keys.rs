@@ -46,7 +46,11 @@ pub fn of(estate: &mut Estate<'_>, draft: &mut Draft, name: &str) -> Table {
     put(&mut keys, "reducers", take_count(draft, "mapreduce.job.reduces", 0));
     resources::take(draft, &mut keys, kind == "driver");
     take_scheduling(draft, &mut keys);
-    put_table(&mut keys, "env", draft.env.iter().map(|(name, it)| (name.clone(), scalar(it))).collect());
+    put_table(
+        &mut keys,
+        "env",
+        draft.env.iter().map(|(name, it)| (name.clone(), scalar(it))).collect(),
+    );
     keys.append(&mut draft.policy);
     put_table(&mut keys, "properties", properties(draft));
     keys
@@ -61,7 +65,11 @@ fn outputs(estate: &mut Estate<'_>, draft: &Draft) -> Option<Value> {
         }
         several => {
             let named = several.iter().enumerate();
-            Some(named.map(|(index, path)| (output_name(estate, several, index), path.as_str())).collect())
+            Some(
+                named
+                    .map(|(index, path)| (output_name(estate, several, index), path.as_str()))
+                    .collect(),
+            )
         }
     }
 }

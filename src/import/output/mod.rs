@@ -66,7 +66,11 @@ pub fn write(mut estate: Estate<'_>, syntax: Syntax) -> Result<Imported, Diagnos
             // Within one loop or coordinator, each instance follows only its own forerunner.
             let shares_axes = axes[before].keys().all(|axis| axes[index].contains_key(axis));
             let instance = axes[before].keys().filter(|_| shares_axes);
-            format!("{}{}", names[before], instance.map(|axis| format!("/{{{{ {axis} }}}}")).join(""))
+            format!(
+                "{}{}",
+                names[before],
+                instance.map(|axis| format!("/{{{{ {axis} }}}}")).join("")
+            )
         });
         keys::put_list(table, "after", after.collect());
         if !axes[index].is_empty() {
@@ -79,7 +83,8 @@ pub fn write(mut estate: Estate<'_>, syntax: Syntax) -> Result<Imported, Diagnos
 
     let mut notes = templates.doubts();
     let mut comments_of = |own: &[Note]| {
-        let own = own.iter().unique().map(|note| Note::new(&note.at, templates.describe(&note.text)));
+        let own =
+            own.iter().unique().map(|note| Note::new(&note.at, templates.describe(&note.text)));
         let own = own.collect_vec();
         notes.extend(own.clone());
         own.iter().map(|note| format!("{}: {}", place(note), note.text)).collect_vec()
@@ -114,7 +119,9 @@ fn header(estate: &Estate<'_>, drafts: &[Draft]) -> Vec<String> {
     let sources = drafts.iter().map(|draft| draft.origin.source().name()).unique().join(", ");
     let mut lines = vec![format!("Imported from {sources}.")];
     let clusters = estate.filesystems.iter().filter(|it| is_fixed(it) && it.contains("://"));
-    lines.extend(clusters.map(|cluster| format!("Paths that were on {cluster} are now the target's.")));
+    lines.extend(
+        clusters.map(|cluster| format!("Paths that were on {cluster} are now the target's.")),
+    );
     lines
 }
 
@@ -155,9 +162,13 @@ fn name_common_folders(estate: &mut Estate<'_>, drafts: &mut [Draft]) {
             folders.entry(folder).or_insert(hole);
         }
     }
-    for path in drafts.iter_mut().flat_map(|draft| draft.inputs.iter_mut().chain(&mut draft.outputs)) {
+    for path in
+        drafts.iter_mut().flat_map(|draft| draft.inputs.iter_mut().chain(&mut draft.outputs))
+    {
         let ends = path.rmatch_indices('/').map(|(end, _)| end).collect_vec();
-        if let Some((end, hole)) = ends.iter().find_map(|&end| Some((end, folders.get(&path[..end])?))) {
+        if let Some((end, hole)) =
+            ends.iter().find_map(|&end| Some((end, folders.get(&path[..end])?)))
+        {
             path.replace_range(..end, hole);
         }
     }

@@ -20,8 +20,8 @@ const BLAND: &[&str] = &[
 
 /// Names that a template gives another meaning.
 const RESERVED: &[&str] = &[
-    "and", "else", "env", "false", "if", "in", "input", "inputs", "is", "job", "none", "not", "now",
-    "or", "output", "project", "scratch", "target", "today", "true",
+    "and", "else", "env", "false", "if", "in", "input", "inputs", "is", "job", "none", "not",
+    "now", "or", "output", "project", "scratch", "target", "today", "true",
 ];
 
 /// Hands out each name once, with a number after the first time.
@@ -81,7 +81,8 @@ pub fn for_jobs(estate: &mut Estate<'_>, drafts: &mut [Draft]) -> Vec<String> {
     let mut names = Names::default();
     let named = drafts.iter_mut().map(|draft| {
         if let Some(tags) = draft.conf.get_mut("mapreduce.job.tags") {
-            let (own, rest): (Vec<_>, Vec<_>) = tags.split(',').partition(|it| it.starts_with("rjob"));
+            let (own, rest): (Vec<_>, Vec<_>) =
+                tags.split(',').partition(|it| it.starts_with("rjob"));
             let project = own.iter().find_map(|tag| tag.strip_prefix("rjob:"));
             estate.project = project.map(str::to_owned).or(estate.project.take());
             *tags = rest.join(",");

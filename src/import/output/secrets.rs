@@ -70,10 +70,12 @@ pub fn warnings(notes: Vec<Note>, secrets: &IndexSet<String>) -> Diagnostics {
         let source = note.at.source();
         let copy = copies.entry(source.name().to_owned()).or_insert_with(|| {
             let lines = source.text().split_inclusive('\n').map(without_own_secrets);
-            let starred = secrets.iter().filter(|secret| secret.len() > 3).fold(
-                lines.collect::<String>(),
-                |text, secret| text.replace(secret, &"*".repeat(secret.len())),
-            );
+            let starred = secrets
+                .iter()
+                .filter(|secret| secret.len() > 3)
+                .fold(lines.collect::<String>(), |text, secret| {
+                    text.replace(secret, &"*".repeat(secret.len()))
+                });
             Source::new(source.name(), starred)
         });
         Diagnostic::warning("not-imported", note.text).at(&copy.span(note.at.range()))

@@ -58,12 +58,15 @@ impl<'a> Templates<'a> {
                         written += &self.template(value, splices, c);
                     }
                     None => {
-                        let is_list = matches!(hole.meaning, Meaning::Expression { is_list: true, .. });
+                        let is_list =
+                            matches!(hole.meaning, Meaning::Expression { is_list: true, .. });
                         let joined = if is_list && !splices { " | join(',')" } else { "" };
                         written += &format!("{{{{ {}{joined} }}}}", self.expression(c, hole));
                     }
                 },
-                None if c == '{' && chars.peek().is_some_and(|&next| next == '{' || is_hole(next)) => {
+                None if c == '{'
+                    && chars.peek().is_some_and(|&next| next == '{' || is_hole(next)) =>
+                {
                     written += "{{ '{' }}";
                 }
                 None => written.push(c),
@@ -81,7 +84,9 @@ impl<'a> Templates<'a> {
                     self.axes.push(own);
                 }
                 let name = self.names.entry(own);
-                return name.or_insert_with(|| self.taken.claim(&identifier(&hole.name), "_")).clone();
+                return name
+                    .or_insert_with(|| self.taken.claim(&identifier(&hole.name), "_"))
+                    .clone();
             }
         };
         let pieces = text.chars().map(|c| match self.holes.get(c).filter(|_| c < own) {
@@ -117,23 +122,28 @@ impl<'a> Templates<'a> {
 
     /// The entries of `vars`: name, value and comment.
     pub fn variables(&self) -> Vec<(String, Value, String)> {
-        let entries = self.used().filter(|(name, ..)| !name.is_empty()).map(|(name, _, variable)| {
-            let from_environment = || {
-                let name = variable.environment.clone().unwrap_or_else(|| name.to_uppercase());
-                format!("{{{{ env('{name}') }}}}").into()
-            };
-            let value = match &variable.default {
-                Some(Value::String(text)) => text.replace("{{", "{{ '{{' }}").into(),
-                other => other.clone().unwrap_or_else(from_environment),
-            };
-            let comment = match &variable.doubt {
-                Some(at) => {
-                    format!("{}: {}", super::place(&Note::new(at, "")), self.describe(&variable.about))
-                }
-                None => self.describe(&variable.about),
-            };
-            (name.clone(), value, comment)
-        });
+        let entries =
+            self.used().filter(|(name, ..)| !name.is_empty()).map(|(name, _, variable)| {
+                let from_environment = || {
+                    let name = variable.environment.clone().unwrap_or_else(|| name.to_uppercase());
+                    format!("{{{{ env('{name}') }}}}").into()
+                };
+                let value = match &variable.default {
+                    Some(Value::String(text)) => text.replace("{{", "{{ '{{' }}").into(),
+                    other => other.clone().unwrap_or_else(from_environment),
+                };
+                let comment = match &variable.doubt {
+                    Some(at) => {
+                        format!(
+                            "{}: {}",
+                            super::place(&Note::new(at, "")),
+                            self.describe(&variable.about)
+                        )
+                    }
+                    None => self.describe(&variable.about),
+                };
+                (name.clone(), value, comment)
+            });
         entries.collect()
     }
 
@@ -154,7 +164,9 @@ impl<'a> Templates<'a> {
 /// A default that has holes of its own may use an axis, which `vars` cannot, so it is written out.
 fn inlined(hole: &Hole) -> Option<&str> {
     match &hole.meaning {
-        Meaning::Variable(variable) => variable.default.as_ref()?.as_str().filter(|it| !is_fixed(it)),
+        Meaning::Variable(variable) => {
+            variable.default.as_ref()?.as_str().filter(|it| !is_fixed(it))
+        }
         _ => None,
     }
 }

@@ -81,7 +81,9 @@ impl Page {
         for (key, value) in keys {
             match value {
                 Value::Object(properties)
-                    if key == "properties" && self.syntax == Syntax::Toml && !self.fits(key, value) =>
+                    if key == "properties"
+                        && self.syntax == Syntax::Toml
+                        && !self.fits(key, value) =>
                 {
                     self.section(&format!("{path}.{key}"));
                     properties.iter().for_each(|(name, value)| self.entry(0, name, value));
@@ -108,7 +110,8 @@ impl Page {
                 }
             }
             (Syntax::Toml, Value::Array(items)) if !fits => {
-                let items = items.iter().map(|item| format!("    {},\n", self.inline(item))).join("");
+                let items =
+                    items.iter().map(|item| format!("    {},\n", self.inline(item))).join("");
                 self.line(depth, &format!("{key} = [\n{items}]"));
             }
             (Syntax::Toml, _) => self.line(depth, &format!("{key} = {}", self.inline(value))),
@@ -127,11 +130,14 @@ impl Page {
     fn inline(&self, value: &Value) -> String {
         match value {
             Value::String(text) => self.string(text),
-            Value::Array(items) => format!("[{}]", items.iter().map(|it| self.inline(it)).join(", ")),
+            Value::Array(items) => {
+                format!("[{}]", items.iter().map(|it| self.inline(it)).join(", "))
+            }
             Value::Object(table) if !table.is_empty() => {
                 let separator = if self.syntax == Syntax::Toml { " =" } else { ":" };
-                let mut entries =
-                    table.iter().map(|(key, it)| format!("{}{separator} {}", self.key(key), self.inline(it)));
+                let mut entries = table
+                    .iter()
+                    .map(|(key, it)| format!("{}{separator} {}", self.key(key), self.inline(it)));
                 format!("{{ {} }}", entries.join(", "))
             }
             other => other.to_string(),

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use brush_parser::ast::{
-    ArithmeticExpr as Expr, ArithmeticTarget, BinaryOperator, UnaryAssignmentOperator, UnaryOperator,
+    ArithmeticExpr as Expr, ArithmeticTarget, BinaryOperator, UnaryAssignmentOperator,
+    UnaryOperator,
 };
 
 use super::Shell;
@@ -50,7 +51,8 @@ impl Shell<'_, '_> {
             }
             Expr::UnaryAssignment(operator, target) => {
                 use UnaryAssignmentOperator::{PostfixIncrement, PrefixDecrement, PrefixIncrement};
-                let step = if matches!(operator, PrefixIncrement | PostfixIncrement) { 1 } else { -1 };
+                let step =
+                    if matches!(operator, PrefixIncrement | PostfixIncrement) { 1 } else { -1 };
                 let before = self.number_in(target);
                 let after = self.store(target, before.and_then(|it| it.checked_add(step)));
                 if matches!(operator, PrefixIncrement | PrefixDecrement) { after } else { before }

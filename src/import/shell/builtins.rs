@@ -16,7 +16,8 @@ impl Shell<'_, '_> {
             ":" | "true" => {}
             "false" => self.state.status = Some(false),
             "test" | "[" => {
-                let end = arguments.len() - usize::from(arguments.last().is_some_and(|it| it == "]"));
+                let end =
+                    arguments.len() - usize::from(arguments.last().is_some_and(|it| it == "]"));
                 self.state.status = self.test(&arguments[..end]);
             }
             "exit" => return Some(Flow::Exit),
@@ -50,7 +51,8 @@ impl Shell<'_, '_> {
             "read" | "getopts" => {
                 for name in arguments.iter().filter(|word| is_variable_name(word)) {
                     let variable = Variable::doubtful("is read at run time", &self.at);
-                    let hole = self.estate.holes.variable(&format!("{} {name}", self.at), name, variable);
+                    let hole =
+                        self.estate.holes.variable(&format!("{} {name}", self.at), name, variable);
                     self.assign(name, hole);
                 }
                 self.state.status = None;

@@ -93,6 +93,7 @@ pub fn matches(text: &str, pattern: &str) -> Option<bool> {
     if pattern == "*" || pattern == text {
         return Some(true);
     }
-    let pattern = glob::Pattern::new(pattern).ok().filter(|_| is_fixed(pattern) && is_fixed(text))?;
+    let pattern =
+        glob::Pattern::new(pattern).ok().filter(|_| is_fixed(pattern) && is_fixed(text))?;
     Some(pattern.matches(text))
 }

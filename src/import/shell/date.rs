@@ -33,12 +33,14 @@ impl Clock {
             }
         }
         let format = format?.replace("%F", "%Y-%m-%d");
-        let fields = format.split('%').skip(1).map(|rest| rest.trim_start_matches('-').chars().next());
+        let fields =
+            format.split('%').skip(1).map(|rest| rest.trim_start_matches('-').chars().next());
         if !fields.clone().all(|field| field.is_some_and(|field| "YymdjbaH".contains(field))) {
             return None;
         }
         let is_hourly = offset.minutes % Offset::DAY.minutes != 0 || format.contains('H');
-        let (name, now, step) = if is_hourly { ("hour", "now", "1h") } else { ("day", "today", "1d") };
+        let (name, now, step) =
+            if is_hourly { ("hour", "now", "1h") } else { ("day", "today", "1d") };
         let (axis, base) = self.axes.entry(name).or_insert_with(|| {
             let base = Offset { months: 0, minutes: offset.minutes / 60 * 60 };
             let time = match base.minutes {

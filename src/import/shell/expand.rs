@@ -86,7 +86,8 @@ impl Shell<'_, '_> {
         } else if !word.contains(['$', '`', '\\', '\'', '"']) {
             return vec![word.to_owned()];
         }
-        let Some(pieces) = is_shallow(word).then(|| word::parse(word, &options()).ok()).flatten() else {
+        let Some(pieces) = is_shallow(word).then(|| word::parse(word, &options()).ok()).flatten()
+        else {
             return vec![self.computed(word)];
         };
         let mut fields = Fields { splits, ..Fields::default() };

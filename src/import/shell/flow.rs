@@ -125,7 +125,8 @@ impl<'a, 'e> Shell<'a, 'e> {
             Command::Simple(simple) => self.simple(simple),
             Command::Compound(compound, _) => self.compound(compound),
             Command::Function(definition) => {
-                let function = Function { body: definition.body.clone(), script: Rc::clone(&self.script) };
+                let function =
+                    Function { body: definition.body.clone(), script: Rc::clone(&self.script) };
                 self.functions.insert(definition.fname.value.clone(), Rc::new(function));
                 Flow::Next
             }
@@ -146,10 +147,18 @@ impl<'a, 'e> Shell<'a, 'e> {
             }
             CompoundCommand::BraceGroup(group) => self.list(&group.list),
             CompoundCommand::Subshell(group) => self.subshell(|shell| shell.list(&group.list)),
-            CompoundCommand::Coprocess(process) => self.subshell(|shell| shell.command(&process.body)),
+            CompoundCommand::Coprocess(process) => {
+                self.subshell(|shell| shell.command(&process.body))
+            }
             CompoundCommand::IfClause(clause) => {
-                let rest = clause.elses.iter().flatten().map(|arm| (arm.condition.as_ref(), &arm.body));
-                self.arms(&[(Some(&clause.condition), &clause.then)].into_iter().chain(rest).collect_vec())
+                let rest =
+                    clause.elses.iter().flatten().map(|arm| (arm.condition.as_ref(), &arm.body));
+                self.arms(
+                    &[(Some(&clause.condition), &clause.then)]
+                        .into_iter()
+                        .chain(rest)
+                        .collect_vec(),
+                )
             }
             CompoundCommand::CaseClause(clause) => self.case(clause),
             CompoundCommand::ForClause(clause) => self.for_loop(clause),
@@ -188,7 +197,9 @@ impl<'a, 'e> Shell<'a, 'e> {
             let patterns = item.patterns.iter().map(|pattern| self.one_word(&pattern.value));
             let matches = patterns.map(|it| super::condition::matches(&value, &it)).collect_vec();
             if matches.iter().any(|outcome| *outcome != Some(false)) {
-                branches.push(Box::new(|shell| item.cmd.as_ref().map_or(Flow::Next, |it| shell.list(it))));
+                branches.push(Box::new(|shell| {
+                    item.cmd.as_ref().map_or(Flow::Next, |it| shell.list(it))
+                }));
             }
             is_exhaustive = matches.contains(&Some(true));
             if is_exhaustive {
@@ -244,22 +255,35 @@ impl<'a, 'e> Shell<'a, 'e> {
     fn merge(&mut self, states: &[State]) {
         let Some(first) = states.first() else { return };
         self.state = first.clone();
-        self.state.status = states.iter().map(|state| state.status).all_equal_value().ok().flatten();
+        self.state.status =
+            states.iter().map(|state| state.status).all_equal_value().ok().flatten();
         self.state.exported.extend(states.iter().flat_map(|state| state.exported.iter().cloned()));
         for name in states.iter().flat_map(|state| state.variables.keys()).unique() {
             let values = states.iter().map(|state| state.variables.get(name));
-            let Some(value) = values.clone().flatten().next().filter(|_| !values.clone().all_equal()) else {
+            let Some(value) =
+                values.clone().flatten().next().filter(|_| !values.clone().all_equal())
+            else {
                 continue;
             };
             let about = "is set under a condition, and has the value of its first branch";
             let merged = match value.as_slice() {
-                [text] if !text.contains(char::is_whitespace) && !text.starts_with('-') && !text.is_empty() => {
+                [text]
+                    if !text.contains(char::is_whitespace)
+                        && !text.starts_with('-')
+                        && !text.is_empty() =>
+                {
                     let variable = Variable::doubtful(about, &self.at).with_default(text.as_str());
-                    Rc::new(vec![self.estate.holes.variable(&format!("{name}={text}"), name, variable)])
+                    Rc::new(vec![self.estate.holes.variable(
+                        &format!("{name}={text}"),
+                        name,
+                        variable,
+                    )])
                 }
                 // Options cannot be a variable, since they stand for several keys.
                 _ => {
-                    let has_options = |it: &Rc<Vec<String>>| it.join(" ").split(' ').any(|word| word.starts_with('-'));
+                    let has_options = |it: &Rc<Vec<String>>| {
+                        it.join(" ").split(' ').any(|word| word.starts_with('-'))
+                    };
                     if values.flatten().any(has_options) {
                         self.note(format!("`{name}` {about}"));
                     }

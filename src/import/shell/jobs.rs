@@ -12,9 +12,13 @@ use crate::import::estate::Estate;
 use crate::import::job_conf;
 
 /// File commands that change nothing, or make what rjob makes itself.
-const QUIET: &[&str] = &["-cat", "-count", "-df", "-du", "-head", "-ls", "-lsr", "-mkdir", "-stat", "-tail", "-test", "-text"];
+const QUIET: &[&str] = &[
+    "-cat", "-count", "-df", "-du", "-head", "-ls", "-lsr", "-mkdir", "-stat", "-tail", "-test",
+    "-text",
+];
 const DELETES: &[&str] = &["-rm", "-rmr", "-rmdir"];
-const READS: &[&str] = &["-cat", "-copyToLocal", "-get", "-getmerge", "-head", "-ls", "-tail", "-text"];
+const READS: &[&str] =
+    &["-cat", "-copyToLocal", "-get", "-getmerge", "-head", "-ls", "-tail", "-text"];
 const WRITES: &[&str] = &["-copyFromLocal", "-cp", "-moveFromLocal", "-mv", "-put"];
 
 /// A path that was deleted, and that no job has written since.
@@ -50,7 +54,8 @@ pub fn collect(estate: &mut Estate<'_>, events: &[Event]) -> Result<(), Diagnost
         }
     }
     for Deletion { path, at } in collector.deletions {
-        let text = format!("deleting `{path}` is not carried over: rjob replaces only its own outputs");
+        let text =
+            format!("deleting `{path}` is not carried over: rjob replaces only its own outputs");
         estate.notes.push(Note::new(&at, text));
     }
     Ok(())
@@ -70,7 +75,8 @@ impl Collector {
         let Some((command, operands)) = file_command(call) else {
             let subcommand = call.words.first().map_or("", String::as_str);
             if !matches!(subcommand, "classpath" | "version") {
-                estate.note(&call.at, format!("Hadoop's `{subcommand}` command is not carried over"));
+                estate
+                    .note(&call.at, format!("Hadoop's `{subcommand}` command is not carried over"));
             }
             return;
         };
@@ -86,16 +92,25 @@ impl Collector {
                 self.deletions.retain(|deletion| !lies_in(&path, &deletion.path));
                 self.written.push(path);
             }
-            let hint = if matches!(command, "-cp" | "-mv") { "" } else { "; a `file:` input is uploaded" };
+            let hint =
+                if matches!(command, "-cp" | "-mv") { "" } else { "; a `file:` input is uploaded" };
             estate.note(&call.at, format!("`fs {command}` is not carried over{hint}"));
         } else if READS.contains(&command) && (call.writes_file || !QUIET.contains(&command)) {
-            estate.note(&call.at, format!("`fs {command}` is not carried over; `rjob cat` prints an output"));
+            estate.note(
+                &call.at,
+                format!("`fs {command}` is not carried over; `rjob cat` prints an output"),
+            );
         } else if !QUIET.contains(&command) {
             estate.note(&call.at, format!("`fs {command}` is not carried over"));
         }
     }
 
-    fn job(&mut self, estate: &mut Estate<'_>, call: &Invocation, later: &[Event]) -> Result<(), Diagnostic> {
+    fn job(
+        &mut self,
+        estate: &mut Estate<'_>,
+        call: &Invocation,
+        later: &[Event],
+    ) -> Result<(), Diagnostic> {
         let mut written = Vec::new();
         if let [subcommand, _, file, ..] = call.words.as_slice()
             && subcommand == "job"
@@ -116,7 +131,9 @@ impl Collector {
         let index = estate.jobs.len() - 1;
         let draft = &mut estate.jobs[index];
         if let Some(condition) = &call.condition {
-            draft.note(format!("the script ran this job only under the condition at {condition}; see `when`"));
+            draft.note(format!(
+                "the script ran this job only under the condition at {condition}; see `when`"
+            ));
         }
         written.extend(draft.outputs.clone());
         self.deletions.retain(|deletion| !written.iter().any(|path| lies_in(path, &deletion.path)));
@@ -134,8 +151,10 @@ impl Collector {
             Event::Hadoop(call) => Some(call),
             _ => None,
         });
-        let commands = calls.take_while(|call| !launch::is_job(&call.words)).filter_map(file_command);
-        let reads = commands.filter(|(command, _)| READS.contains(command)).flat_map(|(_, paths)| paths);
+        let commands =
+            calls.take_while(|call| !launch::is_job(&call.words)).filter_map(file_command);
+        let reads =
+            commands.filter(|(command, _)| READS.contains(command)).flat_map(|(_, paths)| paths);
         Evidence {
             deleted: self.deletions.iter().map(|deletion| deletion.path.clone()).unique().collect(),
             written: self.written.clone(),

@@ -46,7 +46,9 @@ pub fn is_job(words: &[String]) -> bool {
     match words {
         [subcommand, _, ..] if subcommand == "jar" || subcommand == "streaming" => true,
         [subcommand, option, _, ..] if subcommand == "job" => option == "-submit",
-        [class, ..] => is_class_name(class) || !is_fixed(class) && words.iter().any(|it| it == "-D"),
+        [class, ..] => {
+            is_class_name(class) || !is_fixed(class) && words.iter().any(|it| it == "-D")
+        }
         [] => false,
     }
 }
@@ -68,7 +70,9 @@ pub fn draft(estate: &mut Estate<'_>, call: &Invocation) -> Draft {
                 reader.driver(Some(jar), rest);
             }
         }
-        [first, rest @ ..] if first == "streaming" || first.starts_with("org.apache.hadoop.streaming.") => {
+        [first, rest @ ..]
+            if first == "streaming" || first.starts_with("org.apache.hadoop.streaming.") =>
+        {
             reader.streaming(rest);
         }
         words => reader.driver(None, words),
@@ -93,7 +97,11 @@ impl Reader<'_, '_> {
     fn folder_for(&self, written: &str) -> &Path {
         let path = written.split(['#', ',']).next().unwrap_or_default();
         let is_in = |folder: &Path| folder.join(path).exists();
-        if !is_in(&self.call.folder) && is_in(self.estate.root) { self.estate.root } else { &self.call.folder }
+        if !is_in(&self.call.folder) && is_in(self.estate.root) {
+            self.estate.root
+        } else {
+            &self.call.folder
+        }
     }
 
     fn shipped(&mut self, written: &str) -> String {
@@ -108,13 +116,15 @@ impl Reader<'_, '_> {
 
     /// Takes the heap from the client's variables, and gives its other JVM options.
     fn client_options(&mut self) -> Vec<String> {
-        let options = ["HADOOP_OPTS", "HADOOP_CLIENT_OPTS"].map(|name| self.variable(name)).join(" ");
+        let options =
+            ["HADOOP_OPTS", "HADOOP_CLIENT_OPTS"].map(|name| self.variable(name)).join(" ");
         let sizes = ["HADOOP_HEAPSIZE_MAX", "HADOOP_HEAPSIZE"].map(|name| self.variable(name));
         let size = sizes.into_iter().find(|size| !size.is_empty()).unwrap_or_default().to_owned();
         let unit = if size.ends_with(|c: char| c.is_ascii_digit()) { "m" } else { "" };
         let heap = resources::max_heap(&format!("-Xmx{size}{unit} {options}"));
         self.draft.client_heap = heap.filter(|heap| *heap > 0);
-        let others = options.split_whitespace().filter(|it| heap.is_none() || !it.starts_with("-Xmx"));
+        let others =
+            options.split_whitespace().filter(|it| heap.is_none() || !it.starts_with("-Xmx"));
         let open_heap = (heap.is_none() && !size.is_empty()).then(|| format!("-Xmx{size}m"));
         open_heap.into_iter().chain(others.map(str::to_owned)).collect()
     }
@@ -127,14 +137,18 @@ impl Reader<'_, '_> {
             },
             Flag::Conf => {
                 let path = self.folder_for(value).join(value);
-                let file = Some(path).filter(|it| it.is_file()).and_then(|it| self.estate.open(&it).ok());
-                match file.and_then(|file| read_properties(&file.source, Some(file.folder())).ok()) {
+                let file =
+                    Some(path).filter(|it| it.is_file()).and_then(|it| self.estate.open(&it).ok());
+                match file.and_then(|file| read_properties(&file.source, Some(file.folder())).ok())
+                {
                     // Whatever the order on the command line, `-D` wins.
                     Some(properties) => properties.into_iter().for_each(|property| {
                         let name = current_name(&property.name).to_owned();
                         self.draft.conf.entry(name).or_insert(property.value);
                     }),
-                    None => self.draft.note(format!("`-conf {value}` could not be read: add its properties")),
+                    None => self
+                        .draft
+                        .note(format!("`-conf {value}` could not be read: add its properties")),
                 }
             }
             Flag::Files => {
@@ -159,7 +173,9 @@ impl Reader<'_, '_> {
         for argument in arguments {
             match (argument.flag, argument.value.split_once('=')) {
                 (Some(Flag::FileSystem), _) => self.estate.add_filesystem(argument.value),
-                (Some(Flag::Define), Some((name, value))) if current_name(name) == "fs.defaultFS" => {
+                (Some(Flag::Define), Some((name, value)))
+                    if current_name(name) == "fs.defaultFS" =>
+                {
                     self.estate.add_filesystem(value);
                 }
                 _ => {}
@@ -177,9 +193,14 @@ impl Reader<'_, '_> {
             let class = |role| wiring::property(role, Api::Old);
             let Some(flag) = flag else {
                 // It may be an option's value, and so a secret.
-                let word = if value.starts_with('-') || !is_fixed(value) { value.split('=').next() } else { None };
+                let word = if value.starts_with('-') || !is_fixed(value) {
+                    value.split('=').next()
+                } else {
+                    None
+                };
                 let word = word.map_or("a word".to_owned(), |word| format!("`{word}`"));
-                self.draft.note(format!("{word} is left out: it is not one of streaming's options"));
+                self.draft
+                    .note(format!("{word} is left out: it is not one of streaming's options"));
                 continue;
             };
             match flag {
@@ -206,19 +227,30 @@ impl Reader<'_, '_> {
                 Flag::File => {
                     let file = self.shipped(value);
                     // Streaming puts such a file on the classpath too.
-                    if file.ends_with(".jar") { &mut self.draft.libjars } else { &mut self.draft.files }.push(file);
+                    if file.ends_with(".jar") {
+                        &mut self.draft.libjars
+                    } else {
+                        &mut self.draft.files
+                    }
+                    .push(file);
                 }
                 Flag::CacheFile | Flag::CacheArchive => {
                     let (path, link) = value.split_once('#').unwrap_or((value, ""));
                     let entry = with_link(self.estate.on_target(path), link);
-                    if flag == Flag::CacheFile { &mut self.draft.files } else { &mut self.draft.archives }.push(entry);
+                    if flag == Flag::CacheFile {
+                        &mut self.draft.files
+                    } else {
+                        &mut self.draft.archives
+                    }
+                    .push(entry);
                 }
                 generic => self.generic_option(generic, value),
             }
         }
         if is_lazy {
             let name = wiring::property(ClassRole::OutputFormat, Api::Old);
-            let default = wiring::default_class(ClassRole::OutputFormat, Api::Old).unwrap_or_default();
+            let default =
+                wiring::default_class(ClassRole::OutputFormat, Api::Old).unwrap_or_default();
             let format = self.draft.take(name).unwrap_or_else(|| default.to_owned());
             self.draft.set("mapreduce.output.lazyoutputformat.outputformat", format);
             self.draft.set(name, "org.apache.hadoop.mapred.lib.LazyOutputFormat");
@@ -233,12 +265,18 @@ impl Reader<'_, '_> {
     /// A task finds a shipped script in its own folder, whatever its path was on the client.
     fn with_shipped_script(&mut self, line: &str) -> String {
         let words = command::split(line);
-        let is_script = |word: &&&str| word.rsplit_once('.').is_some_and(|(_, it)| SCRIPT_ENDINGS.contains(&it));
+        let is_script = |word: &&&str| {
+            word.rsplit_once('.').is_some_and(|(_, it)| SCRIPT_ENDINGS.contains(&it))
+        };
         let script = words.iter().take(3).find(is_script).or(words.first());
-        let Some(&script) = script.filter(|_| !line.starts_with("bash -c")) else { return line.to_owned() };
+        let Some(&script) = script.filter(|_| !line.starts_with("bash -c")) else {
+            return line.to_owned();
+        };
         let name = base_name(script);
         let links = self.draft.files.iter().chain(&self.draft.archives).map(|entry| {
-            entry.split_once('#').map_or_else(|| base_name(entry.trim_start_matches("target:")), |(_, link)| link)
+            entry
+                .split_once('#')
+                .map_or_else(|| base_name(entry.trim_start_matches("target:")), |(_, link)| link)
         });
         let links = links.collect_vec();
         let top = script.trim_start_matches("./").split('/').next().unwrap_or_default();
@@ -259,20 +297,27 @@ impl Reader<'_, '_> {
 
     fn driver(&mut self, jar: Option<&String>, words: &[String]) {
         self.draft.jar = jar.map(|jar| self.shipped(jar));
-        let local = self.draft.jar.as_ref().map(|jar| self.estate.root.join(jar)).filter(|it| it.is_file());
+        let local =
+            self.draft.jar.as_ref().map(|jar| self.estate.root.join(jar)).filter(|it| it.is_file());
         let local = local.and_then(|jar| LocalFile::read(&jar).ok());
         // With a Main-Class in the jar, even a class name is an argument.
         let has_main = local.as_ref().map(|jar| jar.main_class().is_some());
         let names_class = |word: &String| {
             let guess = self.estate.holes.guess(word);
             let is_open = self.estate.holes.only(word).is_some();
-            is_class_name(&guess) || is_open && ["class", "main", "tool", "driver"].iter().any(|it| guess.contains(it))
+            is_class_name(&guess)
+                || is_open
+                    && ["class", "main", "tool", "driver"].iter().any(|it| guess.contains(it))
         };
-        let main = words.first().filter(|word| has_main.map_or_else(|| jar.is_none() || names_class(word), |it| !it));
+        let main = words
+            .first()
+            .filter(|word| has_main.map_or_else(|| jar.is_none() || names_class(word), |it| !it));
         let words = &words[usize::from(main.is_some())..];
         // Hadoop's examples take the name of a program, and the generic options after it.
-        let is_program = |word: &String| word.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
-        let (program, words) = words.split_at(usize::from(main.is_none() && words.first().is_some_and(is_program)));
+        let is_program =
+            |word: &String| word.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
+        let (program, words) =
+            words.split_at(usize::from(main.is_none() && words.first().is_some_and(is_program)));
 
         let arguments = options::parse(words, Parser::Generic);
         self.find_filesystem(&arguments);
@@ -291,13 +336,16 @@ impl Reader<'_, '_> {
             // Any Tool would do: the options are the whole job, as `rjob render` prints it.
             return paths.into_iter().for_each(|path| self.generic_option(Flag::Define, path));
         }
-        let paths = paths.into_iter().flat_map(|path| [Flag::Define.spelling(), path]).map(str::to_owned);
+        let paths =
+            paths.into_iter().flat_map(|path| [Flag::Define.spelling(), path]).map(str::to_owned);
         args.splice(program.len()..program.len(), paths);
         self.estate.take_paths(&mut self.draft, &self.call.folder);
         let classpath = self.classpath();
         for file in args.iter().filter(|word| self.call.folder.join(word).is_file()) {
             let name = base_name(file);
-            self.draft.note(format!("`{name}` is a local file: add it to `files`, or set `driver.run-on = \"client\"`"));
+            self.draft.note(format!(
+                "`{name}` is a local file: add it to `files`, or set `driver.run-on = \"client\"`"
+            ));
         }
         self.take_environment();
         self.draft.driver = Some(Driver { main: main.cloned(), args, classpath, java_opts });
@@ -306,9 +354,13 @@ impl Reader<'_, '_> {
     /// HADOOP_CLASSPATH, less what the driver gets anyway.
     fn classpath(&mut self) -> Vec<String> {
         let written = self.variable("HADOOP_CLASSPATH").to_owned();
-        let entries = written.split([':', ',']).filter(|it| !it.trim().is_empty() && !it.ends_with("tools.jar"));
+        let entries = written
+            .split([':', ','])
+            .filter(|it| !it.trim().is_empty() && !it.ends_with("tools.jar"));
         let mut entries = entries.map(|entry| self.shipped(entry.trim())).collect_vec();
-        entries.retain(|entry| !self.draft.libjars.contains(entry) && self.draft.jar.as_ref() != Some(entry));
+        entries.retain(|entry| {
+            !self.draft.libjars.contains(entry) && self.draft.jar.as_ref() != Some(entry)
+        });
         entries
     }
 

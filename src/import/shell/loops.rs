@@ -22,9 +22,12 @@ impl Shell<'_, '_> {
             Some(words) => words.iter().flat_map(|word| self.fields(&word.value)).collect(),
             None => self.all_arguments(),
         };
-        let is_open = |value: &String| self.estate.holes.only(value).is_some() || value.contains('*');
+        let is_open =
+            |value: &String| self.estate.holes.only(value).is_some() || value.contains('*');
         match values.as_slice() {
-            [value] if is_open(value) => self.open_loop(Some(&clause.variable_name), &clause.body.list),
+            [value] if is_open(value) => {
+                self.open_loop(Some(&clause.variable_name), &clause.body.list)
+            }
             _ => self.each(&clause.variable_name, &values, &clause.body.list),
         }
     }
@@ -45,7 +48,11 @@ impl Shell<'_, '_> {
         }
     }
 
-    pub(super) fn while_loop(&mut self, clause: &WhileOrUntilClauseCommand, goes_on_if: bool) -> Flow {
+    pub(super) fn while_loop(
+        &mut self,
+        clause: &WhileOrUntilClauseCommand,
+        goes_on_if: bool,
+    ) -> Flow {
         let (at, before, first_event) = (self.at.clone(), self.state.clone(), self.events.len());
         for _ in 0..ROUND_LIMIT {
             let variables = self.state.variables.clone();
@@ -73,7 +80,8 @@ impl Shell<'_, '_> {
     fn open_loop(&mut self, name: Option<&str>, body: &CompoundList) -> Flow {
         let (at, first_event) = (self.at.clone(), self.events.len());
         if let Some(name) = name {
-            let variable = Variable::doubtful("takes values that only a run of the script knows", &at);
+            let variable =
+                Variable::doubtful("takes values that only a run of the script knows", &at);
             let hole = self.estate.holes.variable(&format!("{at} {name}"), name, variable);
             self.assign(name, hole);
         }
@@ -91,8 +99,10 @@ impl Shell<'_, '_> {
             if earlier != Some(value) {
                 let default = earlier.map(|it| it.join(" ")).filter(|it| !it.is_empty());
                 let about = format!("is set by the loop at {at}");
-                let variable = Variable { default: default.map(Value::from), ..Variable::about(about) };
-                let hole = self.estate.holes.variable(&format!("after {at} {name}"), name, variable);
+                let variable =
+                    Variable { default: default.map(Value::from), ..Variable::about(about) };
+                let hole =
+                    self.estate.holes.variable(&format!("after {at} {name}"), name, variable);
                 self.state.variables.insert(name.clone(), Rc::new(vec![hole]));
             }
         }
@@ -111,8 +121,10 @@ impl Shell<'_, '_> {
                 leaves => return leaves,
             }
         }
-        let can_be_axis = |value: &String| is_fixed(value) && !value.is_empty() && !value.contains("{{");
-        let is_axis = values.len() > 1 && values.iter().all(can_be_axis) && values.iter().all_unique();
+        let can_be_axis =
+            |value: &String| is_fixed(value) && !value.is_empty() && !value.contains("{{");
+        let is_axis =
+            values.len() > 1 && values.iter().all(can_be_axis) && values.iter().all_unique();
         if !is_axis || !has_job(&self.events[first_event..]) {
             return Flow::Next;
         }
@@ -123,7 +135,8 @@ impl Shell<'_, '_> {
         self.list(body);
         self.state = after;
         let pattern = &self.events[first_event..];
-        let filled = values.iter().flat_map(|value| pattern.iter().map(|it| fill(it, &axis, value)));
+        let filled =
+            values.iter().flat_map(|value| pattern.iter().map(|it| fill(it, &axis, value)));
         if !filled.eq(rounds.iter().cloned()) {
             self.events.truncate(first_event);
             self.events.extend(rounds);

@@ -88,7 +88,9 @@ struct State {
 #[derive(Clone)]
 enum Arguments {
     /// Those of the script itself, less as many as were shifted away.
-    Unknown { shifted: usize },
+    Unknown {
+        shifted: usize,
+    },
     Known(Vec<String>),
 }
 
@@ -201,7 +203,11 @@ impl Shell<'_, '_> {
 
     /// A file of functions, or one that calls them by a computed name, still holds jobs.
     fn follow_uncalled_functions(&mut self, file: &File) {
-        if self.events.iter().any(|it| matches!(it, Event::Hadoop(call) if launch::is_job(&call.words))) {
+        if self
+            .events
+            .iter()
+            .any(|it| matches!(it, Event::Hadoop(call) if launch::is_job(&call.words)))
+        {
             return;
         }
         let mut functions: Vec<_> = self.functions.clone().into_iter().collect();

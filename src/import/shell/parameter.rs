@@ -1,8 +1,6 @@
 //! Expands `$name` and `${name..}`.
 
-use brush_parser::word::{
-    Parameter, ParameterExpr as Expr, SpecialParameter, SubstringMatchKind,
-};
+use brush_parser::word::{Parameter, ParameterExpr as Expr, SpecialParameter, SubstringMatchKind};
 use itertools::Itertools as _;
 use serde_json::json;
 
@@ -69,20 +67,25 @@ impl Shell<'_, '_> {
                 }
             }
             Parameter::NamedWithAllIndices { name, concatenate } => {
-                let values = self.state.variables.get(name).map(|it| it.to_vec()).unwrap_or_default();
+                let values =
+                    self.state.variables.get(name).map(|it| it.to_vec()).unwrap_or_default();
                 return if *concatenate { vec![values.join(" ")] } else { values };
             }
-            Parameter::Special(special) => match (special, &self.state.arguments, self.state.status) {
-                (SpecialParameter::AllPositionalParameters { concatenate }, ..) => {
-                    let values = self.all_arguments();
-                    return if *concatenate { vec![values.join(" ")] } else { values };
+            Parameter::Special(special) => {
+                match (special, &self.state.arguments, self.state.status) {
+                    (SpecialParameter::AllPositionalParameters { concatenate }, ..) => {
+                        let values = self.all_arguments();
+                        return if *concatenate { vec![values.join(" ")] } else { values };
+                    }
+                    (SpecialParameter::PositionalParameterCount, Arguments::Known(known), _) => {
+                        known.len().to_string()
+                    }
+                    (SpecialParameter::LastExitStatus, _, Some(status)) => {
+                        u8::from(!status).to_string()
+                    }
+                    _ => self.computed(&special.to_string()),
                 }
-                (SpecialParameter::PositionalParameterCount, Arguments::Known(known), _) => {
-                    known.len().to_string()
-                }
-                (SpecialParameter::LastExitStatus, _, Some(status)) => u8::from(!status).to_string(),
-                _ => self.computed(&special.to_string()),
-            },
+            }
         };
         vec![value]
     }
@@ -107,12 +110,15 @@ impl Shell<'_, '_> {
                 if is_open {
                     self.note(format!("`{value}` is taken to be unset here"));
                 }
-                let alternative = alternative_value.as_deref().filter(|_| !is_open && !value.is_empty());
+                let alternative =
+                    alternative_value.as_deref().filter(|_| !is_open && !value.is_empty());
                 Some(self.one_word(alternative.unwrap_or_default()))
             }
             Expr::ParameterLength { parameter, .. } => match (parameter, self.values(parameter)) {
                 (Parameter::NamedWithAllIndices { .. }, values) => Some(values.len().to_string()),
-                (_, values) => Some(values.concat()).filter(|it| is_fixed(it)).map(|it| it.chars().count().to_string()),
+                (_, values) => Some(values.concat())
+                    .filter(|it| is_fixed(it))
+                    .map(|it| it.chars().count().to_string()),
             },
             other => self.edited(other),
         };
@@ -135,10 +141,14 @@ impl Shell<'_, '_> {
             // `${1:-}` only keeps `set -u` quiet.
             Some(_) if default.is_empty() && matches!(parameter, Parameter::Positional(_)) => value,
             Some((name, is_unnamed, variable))
-                if !default.is_empty() && !default.contains(' ') && !default.starts_with('-') && is_fixed(&default) =>
+                if !default.is_empty()
+                    && !default.contains(' ')
+                    && !default.starts_with('-')
+                    && is_fixed(&default) =>
             {
                 let identity = format!("{value}:-{default}");
-                let text = self.estate.holes.variable(&identity, &name, variable.with_default(default));
+                let text =
+                    self.estate.holes.variable(&identity, &name, variable.with_default(default));
                 if let Some(hole) = self.estate.holes.only_mut(&text).filter(|it| it.name == name) {
                     hole.is_unnamed = is_unnamed;
                 }
@@ -150,50 +160,81 @@ impl Shell<'_, '_> {
 
     /// The expansions that cut or change a value.
     fn edited(&mut self, expression: &Expr) -> Option<String> {
-        let trimmed = |shell: &mut Self, parameter, pattern: &Option<String>, from_start, longest| {
-            let value = shell.values(parameter).join(" ");
-            trim(&value, &shell.one_word(pattern.as_deref()?), from_start, longest)
-        };
+        let trimmed =
+            |shell: &mut Self, parameter, pattern: &Option<String>, from_start, longest| {
+                let value = shell.values(parameter).join(" ");
+                trim(&value, &shell.one_word(pattern.as_deref()?), from_start, longest)
+            };
         match expression {
-            Expr::RemoveSmallestPrefixPattern { parameter, pattern, .. } => trimmed(self, parameter, pattern, true, false),
-            Expr::RemoveLargestPrefixPattern { parameter, pattern, .. } => trimmed(self, parameter, pattern, true, true),
-            Expr::RemoveSmallestSuffixPattern { parameter, pattern, .. } => trimmed(self, parameter, pattern, false, false),
-            Expr::RemoveLargestSuffixPattern { parameter, pattern, .. } => trimmed(self, parameter, pattern, false, true),
+            Expr::RemoveSmallestPrefixPattern { parameter, pattern, .. } => {
+                trimmed(self, parameter, pattern, true, false)
+            }
+            Expr::RemoveLargestPrefixPattern { parameter, pattern, .. } => {
+                trimmed(self, parameter, pattern, true, true)
+            }
+            Expr::RemoveSmallestSuffixPattern { parameter, pattern, .. } => {
+                trimmed(self, parameter, pattern, false, false)
+            }
+            Expr::RemoveLargestSuffixPattern { parameter, pattern, .. } => {
+                trimmed(self, parameter, pattern, false, true)
+            }
             Expr::ReplaceSubstring { parameter, pattern, replacement, match_kind, .. } => {
                 let value = self.values(parameter).join(" ");
-                let [old, new] = [pattern, replacement.as_deref().unwrap_or_default()].map(|it| self.one_word(it));
-                if old.is_empty() || old.contains(['*', '?', '[']) || value.len() * new.len() > super::LENGTH_LIMIT {
+                let [old, new] = [pattern, replacement.as_deref().unwrap_or_default()]
+                    .map(|it| self.one_word(it));
+                if old.is_empty()
+                    || old.contains(['*', '?', '['])
+                    || value.len() * new.len() > super::LENGTH_LIMIT
+                {
                     return None;
                 }
                 match (match_kind, is_fixed(&value)) {
-                    (SubstringMatchKind::FirstOccurrence, true) => Some(value.replacen(&old, &new, 1)),
+                    (SubstringMatchKind::FirstOccurrence, true) => {
+                        Some(value.replacen(&old, &new, 1))
+                    }
                     (SubstringMatchKind::Anywhere, true) => Some(value.replace(&old, &new)),
                     (SubstringMatchKind::Anywhere, false) => {
                         let [value, old, new] = [value, old, new].map(|it| as_operand(&it));
-                        Some(self.estate.holes.expression(format!("{value} | replace({old}, {new})")))
+                        Some(
+                            self.estate
+                                .holes
+                                .expression(format!("{value} | replace({old}, {new})")),
+                        )
                     }
                     _ => None,
                 }
             }
-            Expr::Substring { parameter: parameter @ (Parameter::Named(_) | Parameter::Positional(_)), offset, length, .. } => {
+            Expr::Substring {
+                parameter: parameter @ (Parameter::Named(_) | Parameter::Positional(_)),
+                offset,
+                length,
+                ..
+            } => {
                 let value = self.values(parameter).concat();
-                let mut number = |text: &str| u16::try_from(self.arithmetic(text)?).ok().map(usize::from);
+                let mut number =
+                    |text: &str| u16::try_from(self.arithmetic(text)?).ok().map(usize::from);
                 let start = number(&offset.value)?;
                 let length = match length {
                     Some(length) => Some(number(&length.value)?),
                     None => None,
                 };
                 if is_fixed(&value) {
-                    return Some(value.chars().skip(start).take(length.unwrap_or(usize::MAX)).collect());
+                    return Some(
+                        value.chars().skip(start).take(length.unwrap_or(usize::MAX)).collect(),
+                    );
                 }
                 let end = length.map(|length| (start + length).to_string()).unwrap_or_default();
                 Some(self.estate.holes.expression(format!("{}[{start}:{end}]", as_operand(&value))))
             }
             Expr::UppercasePattern { parameter, pattern: None, .. } => {
-                Some(self.values(parameter).concat()).filter(|it| is_fixed(it)).map(|it| it.to_uppercase())
+                Some(self.values(parameter).concat())
+                    .filter(|it| is_fixed(it))
+                    .map(|it| it.to_uppercase())
             }
             Expr::LowercasePattern { parameter, pattern: None, .. } => {
-                Some(self.values(parameter).concat()).filter(|it| is_fixed(it)).map(|it| it.to_lowercase())
+                Some(self.values(parameter).concat())
+                    .filter(|it| is_fixed(it))
+                    .map(|it| it.to_lowercase())
             }
             _ => None,
         }

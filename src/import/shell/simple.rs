@@ -25,7 +25,8 @@ const HARMLESS: &[&str] = &[
 ];
 
 /// Commands whose status is an answer.
-const QUESTIONS: &[&str] = &["cmp", "command", "diff", "egrep", "grep", "hash", "ls", "type", "which"];
+const QUESTIONS: &[&str] =
+    &["cmp", "command", "diff", "egrep", "grep", "hash", "ls", "type", "which"];
 
 /// Commands that run a script that they are given as a word or on their input.
 const SHELLS: &[&str] = &["bash", "docker", "ksh", "runuser", "sh", "ssh", "su", "sudo", "zsh"];
@@ -35,10 +36,11 @@ const DECLARATIONS: &[&str] = &["declare", "export", "local", "readonly", "types
 impl Shell<'_, '_> {
     pub(super) fn simple(&mut self, command: &SimpleCommand) -> Flow {
         self.visit(lines_of(command));
-        let assignments = command.prefix.iter().flat_map(|it| &it.0).filter_map(|item| match item {
-            Item::AssignmentWord(assignment, _) => Some(assignment),
-            _ => None,
-        });
+        let assignments =
+            command.prefix.iter().flat_map(|it| &it.0).filter_map(|item| match item {
+                Item::AssignmentWord(assignment, _) => Some(assignment),
+                _ => None,
+            });
         let Some(name) = &command.word_or_name else {
             self.state.status = Some(true);
             assignments.for_each(|assignment| drop(self.assignment(assignment)));
@@ -78,7 +80,10 @@ impl Shell<'_, '_> {
     fn here_document(&mut self, item: &Item) -> Option<String> {
         let Item::IoRedirect(IoRedirect::HereDocument(_, document)) = item else { return None };
         let start = lines_of(&document.here_end).0;
-        self.visit((start, lines_of(&document.doc).1.max(start + document.doc.value.lines().count())));
+        self.visit((
+            start,
+            lines_of(&document.doc).1.max(start + document.doc.value.lines().count()),
+        ));
         let text = &document.doc.value;
         let expands = document.requires_expansion && mentions_launch(text);
         Some(if expands { self.document(text) } else { text.clone() })
@@ -141,7 +146,11 @@ impl Shell<'_, '_> {
     }
 
     pub(super) fn assign(&mut self, name: &str, mut value: String) {
-        if is_sensitive_name(name) && is_fixed(&value) && !value.is_empty() && !value.starts_with('/') {
+        if is_sensitive_name(name)
+            && is_fixed(&value)
+            && !value.is_empty()
+            && !value.starts_with('/')
+        {
             value = self.estate.secret(name, &value, &self.at);
         }
         self.estate.holes.christen(&value, name);
@@ -170,7 +179,8 @@ impl Shell<'_, '_> {
                 self.note(format!("the file that `{name}` writes is not carried over"));
             }
         } else if let Some(call) = self.invocation(words, writes_file) {
-            let is_question = call.words.iter().take(2).any(|word| word == "-test" || word == "-ls");
+            let is_question =
+                call.words.iter().take(2).any(|word| word == "-test" || word == "-ls");
             self.state.status = (!is_question).then_some(true);
             // rjob knows Hadoop's own classpath.
             self.print(call.words.first().filter(|it| *it == "classpath").map(|_| String::new()));
@@ -226,8 +236,10 @@ impl Shell<'_, '_> {
             });
             return is_followed;
         }
-        let start = words.iter().take(if is_shell { 3 } else { 1 }).position(|it| it.ends_with(".sh"));
-        let Some(start) = start.filter(|&start| self.state.folder.join(&words[start]).is_file()) else {
+        let start =
+            words.iter().take(if is_shell { 3 } else { 1 }).position(|it| it.ends_with(".sh"));
+        let Some(start) = start.filter(|&start| self.state.folder.join(&words[start]).is_file())
+        else {
             return false;
         };
         let arguments = self.passed(&words[start + 1..]);
@@ -244,7 +256,8 @@ impl Shell<'_, '_> {
 
     pub(super) fn source(&mut self, written: &str) -> Flow {
         let path = self.state.folder.join(written);
-        let file = Some(&path).filter(|path| path.is_file()).and_then(|it| self.estate.open(it).ok());
+        let file =
+            Some(&path).filter(|path| path.is_file()).and_then(|it| self.estate.open(it).ok());
         let parsed = file.and_then(|file| {
             let script = Rc::new(Script::of_file(&file));
             let text = file.source.text();
@@ -252,7 +265,9 @@ impl Shell<'_, '_> {
         });
         let Some((program, script)) = parsed else {
             let name = base_name(written);
-            self.note(format!("`{name}` could not be read, so its variables come from the environment"));
+            self.note(format!(
+                "`{name}` could not be read, so its variables come from the environment"
+            ));
             return Flow::Next;
         };
         let outer = std::mem::replace(&mut self.script, script);
@@ -277,9 +292,11 @@ fn redirects(command: &SimpleCommand) -> impl Iterator<Item = &IoRedirect> {
 fn is_to_file(redirect: &IoRedirect) -> bool {
     use IoFileRedirectKind::{Append, Clobber, Write};
     match redirect {
-        IoRedirect::File(None | Some(1), Write | Append | Clobber, IoFileRedirectTarget::Filename(name)) => {
-            !name.value.contains("/dev/")
-        }
+        IoRedirect::File(
+            None | Some(1),
+            Write | Append | Clobber,
+            IoFileRedirectTarget::Filename(name),
+        ) => !name.value.contains("/dev/"),
         _ => false,
     }
 }

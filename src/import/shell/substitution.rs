@@ -44,7 +44,9 @@ impl Shell<'_, '_> {
         self.captured.as_ref()?;
         let operands = arguments.iter().filter(|word| !word.starts_with('-')).collect_vec();
         match (name, operands.as_slice()) {
-            ("echo", _) => Some(arguments.iter().skip_while(|it| matches!(it.as_str(), "-n" | "-e")).join(" ")),
+            ("echo", _) => {
+                Some(arguments.iter().skip_while(|it| matches!(it.as_str(), "-n" | "-e")).join(" "))
+            }
             ("pwd", _) => Some(self.state.folder.display().to_string()),
             ("whoami", _) => Some(self.estate.holes.user()),
             ("id", []) if arguments.concat().contains('n') => Some(self.estate.holes.user()),

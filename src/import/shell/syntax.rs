@@ -28,7 +28,12 @@ impl Script {
     pub fn of_file(file: &File) -> Self {
         let breaks = file.source.text().match_indices('\n').map(|(at, _)| at + 1);
         let line_starts = [0].into_iter().chain(breaks).collect();
-        Self { path: file.path.clone(), source: Arc::clone(&file.source), line_starts, within: None }
+        Self {
+            path: file.path.clone(),
+            source: Arc::clone(&file.source),
+            line_starts,
+            within: None,
+        }
     }
 
     pub fn inner(&self, at: &Span) -> Self {
@@ -49,7 +54,8 @@ impl Script {
 
     pub fn parse(&self, text: &str) -> Result<Program, Diagnostic> {
         let refuse = |line: usize, problem: &str| {
-            let message = format!("cannot read {} as a shell script: {problem}", self.source.name());
+            let message =
+                format!("cannot read {} as a shell script: {problem}", self.source.name());
             Diagnostic::error("import-syntax", message).at(&self.span(line))
         };
         if text.len() > SIZE_LIMIT {
@@ -86,7 +92,8 @@ pub fn lines_of(node: &impl SourceLocation) -> (usize, usize) {
 pub fn is_shallow(word: &str) -> bool {
     let mut depth = 0_usize;
     word.chars().all(|c| {
-        depth = (depth + usize::from("({[".contains(c))).saturating_sub(usize::from(")}]".contains(c)));
+        depth =
+            (depth + usize::from("({[".contains(c))).saturating_sub(usize::from(")}]".contains(c)));
         depth <= BRACKET_LIMIT
     })
 }
@@ -116,21 +123,26 @@ fn past_limit(tokens: &[Token]) -> Option<(&Token, String)> {
         match text {
             "(" if is_operator => brackets += 1,
             ")" if is_operator => brackets = brackets.saturating_sub(1),
-            "if" | "for" | "while" | "until" | "case" | "{" | "coproc" if starts_command => blocks += 1,
+            "if" | "for" | "while" | "until" | "case" | "{" | "coproc" if starts_command => {
+                blocks += 1
+            }
             "fi" | "done" | "esac" | "}" if starts_command => blocks = blocks.saturating_sub(1),
             _ => {}
         }
-        let keywords = ["if", "while", "until", "then", "do", "else", "elif", "{", "!", "time", "coproc"];
+        let keywords =
+            ["if", "while", "until", "then", "do", "else", "elif", "{", "!", "time", "coproc"];
         let follows_function = index > 0 && tokens[index - 1].to_str() == "function";
         starts_command = is_operator || follows_function || keywords.contains(&text);
         let is_redirected = tokens.get(index + 1).is_some_and(|next| {
-            next.to_str().starts_with(['<', '>']) && next.location().start == token.location().end
+            next.to_str().starts_with(['<', '>'])
+                && next.location().start.index == token.location().end.index
         });
         if blocks > BLOCK_LIMIT {
             return Some((token, format!("its blocks nest deeper than {BLOCK_LIMIT}")));
         } else if brackets > BRACKET_LIMIT {
             return Some((token, format!("its parentheses nest deeper than {BRACKET_LIMIT}")));
-        } else if is_redirected && text.len() > 9 && text.bytes().all(|byte| byte.is_ascii_digit()) {
+        } else if is_redirected && text.len() > 9 && text.bytes().all(|byte| byte.is_ascii_digit())
+        {
             return Some((token, "this number is no file descriptor".to_owned()));
         }
     }
