@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::copy_project;
 use crate::support::wait_until;
+use crate::{copy_project, fleet_project, on_a_terminal};
 
 #[test]
 fn a_run_ends_with_its_counters_and_a_summary() {
@@ -54,4 +54,60 @@ fn ctrl_c_ends_a_local_run_and_publishes_nothing() {
     wait_until("the mapper starts", || started.exists());
     running.interrupt().failure().stderr_has("Interrupted");
     assert!(!sandbox.path("out").exists());
+}
+
+#[test]
+fn a_terminal_gets_bars_and_a_log_gets_lines() {
+    let sandbox = fleet_project().with_env("TERM", "xterm");
+    let log =
+        sandbox.rjob("apply --yes day/2026-12-01").success().never_says("\r").never_says("\x1b");
+    let events = log.stderr.lines().filter(|line| line.contains("day/2026-12-01/eu: "));
+    assert!(events.count() >= 2 && log.mentions("started as"), "{log}");
+    let screen = on_a_terminal(&sandbox, "apply --yes", "").success();
+    screen.stdout_has(" of 7 done").stdout_has("\x1b[2K").stdout_has(" out/2026-12-04/us in ");
+}
+
+#[test]
+fn above_max_reruns_only_new_outputs_are_made() {
+    let sandbox = fleet_project();
+    sandbox.rjob("apply --yes day/2026-12-{01..03}").success();
+    sandbox.replace("rjob.toml", "\"cat\" }\nprop", "'tr a-z A-Z' }\nprop");
+    sandbox
+        .rjob("apply --yes --max-reruns 5")
+        .failure()
+        .stderr_has("6 jobs would rerun")
+        .stdout_has("2 published, 7 waiting");
+    assert_eq!(sandbox.read("out/2026-12-04/eu/part-00000"), "EU\t4\n");
+    assert_eq!(sandbox.read("out/2026-12-01/eu/part-00000"), "eu\t1\n");
+    assert!(!sandbox.path("all").exists());
+    sandbox.rjob("apply --yes --max-reruns 6").success().stdout_has("7 published");
+}
+
+#[test]
+fn fail_fast_starts_nothing_more_and_retry_failed_tries_again() {
+    let sandbox = fleet_project();
+    sandbox.replace("rjob.toml", "\"cat\" }\nprop", "'grep us' }\nattempts = 1\nprop");
+    sandbox
+        .rjob("apply --yes --parallel 1 --fail-fast")
+        .failure()
+        .stdout_has("Apply: 8 skipped, 1 failed");
+    sandbox
+        .rjob("apply --yes")
+        .failure()
+        .stdout_has("failed day/2026-12-{02..04}/eu")
+        .stdout_has("4 published");
+    sandbox.rjob("plan").failure().stdout_has("! day/2026-12-{01..04}/eu failed, 4 jobs");
+    sandbox.rjob("plan --retry-failed").success().stdout_has("5 to create");
+}
+
+#[test]
+fn parallel_bounds_the_jobs_that_run_at_once() {
+    let sandbox = fleet_project();
+    let log = sandbox.rjob("apply --yes --parallel 1").success().stderr;
+    let starts = log.lines().filter(|line| line.contains("started") || line.contains("published"));
+    assert_eq!(
+        starts.map(|line| line.contains("started")).collect::<Vec<_>>(),
+        [true, false].repeat(9)
+    );
+    sandbox.rjob("apply --parallel 0").failure().stderr_has("--parallel");
 }

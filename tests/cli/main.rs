@@ -1,8 +1,14 @@
 //! The command line: its manners, its views, and the documents that describe it.
 
 mod apply;
+mod cluster;
+mod docs;
+mod help;
 mod layers;
 mod manners;
+mod names;
+mod plans;
+mod saved;
 #[path = "../support/mod.rs"]
 mod support;
 mod text;
@@ -10,6 +16,7 @@ mod text;
 use std::path::{Path, PathBuf};
 
 use proptest::test_runner::{Config, RngSeed};
+use regex::Regex;
 use support::{Outcome, Sandbox};
 
 /// A file of this repository.
@@ -41,4 +48,35 @@ fn on_a_terminal(sandbox: &Sandbox, arguments: &str, keys: &str) -> Outcome {
     let mut command = sandbox.program("python3");
     command.arg(repository("tests/cli/terminal.py")).args([keys, env!("CARGO_BIN_EXE_rjob")]);
     Outcome::of(command.args(shlex::split(arguments).unwrap()))
+}
+
+/// A fleet `day` over four days and two regions that copies `in/DAY/REGION`, with a roll-up `all`.
+fn fleet_project() -> Sandbox {
+    let sandbox = Sandbox::with_manifest(
+        r#"project = "demo"
+
+[jobs.day]
+for-each = { day = { from = "2026-12-01", to = "2026-12-04" }, region = ["eu", "us"] }
+input = "in/{{ day }}/{{ region }}"
+wait-for-input = true
+output = "out/{{ day }}/{{ region }}"
+streaming = { mapper = "cat" }
+properties = { "acme.gap" = 1800 }
+
+[jobs.all]
+input = "out/*/*"
+output = "all"
+streaming = { mapper = "cat" }
+"#,
+    );
+    for (day, region) in itertools::iproduct!(1..=4, ["eu", "us"]) {
+        sandbox.write(&format!("in/2026-12-0{day}/{region}/a.txt"), format!("{region}\t{day}\n"));
+    }
+    sandbox
+}
+
+/// `text` with the same clock time and duration everywhere, since both differ between runs.
+fn timeless(text: &str) -> String {
+    let clock = Regex::new(r"\d\d:\d\d:\d\dZ").unwrap().replace_all(text, "09:30:00Z");
+    Regex::new(r"\b[\d.]+ (s|min)\b").unwrap().replace_all(&clock, "0.1 s").into_owned()
 }

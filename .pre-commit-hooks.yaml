@@ -1,0 +1,8 @@
+- id: rjob-validate
+  name: rjob validate
+  description: Check rjob's manifests, and the scripts and jars that they name
+  entry: rjob validate
+  language: rust
+  # A manifest can name any file, and a fleet is checked as a whole.
+  pass_filenames: false
+  always_run: true
