@@ -86,7 +86,7 @@ fn above_max_reruns_only_new_outputs_are_made() {
 #[test]
 fn fail_fast_starts_nothing_more_and_retry_failed_tries_again() {
     let sandbox = fleet_project();
-    sandbox.replace("rjob.toml", "\"cat\" }\nprop", "'grep us' }\nattempts = 1\nprop");
+    sandbox.replace("rjob.toml", "\"cat\" }\nprop", "\"awk /e/{exit(3)}\" }\nattempts = 1\nprop");
     sandbox
         .rjob("apply --yes --parallel 1 --fail-fast")
         .failure()

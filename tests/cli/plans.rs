@@ -3,7 +3,7 @@
 use itertools::Itertools as _;
 use rjob::cli::views::plan_json::PlanJson;
 use serde_json::json;
-use snapbox::{Data, assert_data_eq, str};
+use snapbox::{Data, IntoData as _, assert_data_eq, str};
 
 use crate::support::Sandbox;
 use crate::{copy_project, fleet_project, repository, timeless};
@@ -21,7 +21,27 @@ fn instances_with_the_same_change_collapse() {
     sandbox
         .write("in/2026-12-05/eu/a.txt", "eu\t5\n")
         .write("in/2026-12-02/us/late.txt", "us\t2\n");
-    assert_data_eq!(plan_text(&sandbox, ""), str![[r#""#]].raw());
+    assert_data_eq!(
+        plan_text(&sandbox, ""),
+        str![[r#"
+Target local (this machine)
+
+~ day/2026-12-{01,03,04}/{eu,us} day/2026-12-02/eu  rerun, 7 jobs: 7 files, 35 B
+      acme.gap  1800 -> 900  rjob.toml:9
+      last run  0.1 s in all (etl)
+~ day/2026-12-02/us                                 rerun: 2 files, 10 B
+      acme.gap  1800 -> 900  rjob.toml:9
+      input     1 file added
+      last run  0.1 s (etl)
++ day/2026-12-05/eu                                 create: 1 file, 5 B
+? day/2026-12-05/us                                 wait: in/2026-12-05/us
+? all                                               wait: day/2026-12-05/us
+
+Plan: 1 to create, 8 to rerun, 2 waiting.
+
+"#]]
+        .raw()
+    );
 }
 
 #[test]
@@ -30,7 +50,25 @@ fn values_that_differ_within_an_entry_name_their_jobs() {
     sandbox.rjob("apply --yes day").success();
     let properties = r#"'{{ 900 if region == "eu" else 60 }}', "acme.day" = '{{ day }}'"#;
     sandbox.replace("rjob.toml", "1800", properties);
-    assert_data_eq!(plan_text(&sandbox, "day"), str![[r#""#]].raw());
+    assert_data_eq!(
+        plan_text(&sandbox, "day"),
+        str![[r#"
+Target local (this machine)
+
+~ day/2026-12-{01..04}/{eu,us}  rerun, 8 jobs: 8 files, 40 B
+      acme.day  (unset) -> 2026-12-01  for 2026-12-01/{eu,us}, rjob.toml:9
+                (unset) -> 2026-12-02  for 2026-12-02/{eu,us}, rjob.toml:9
+                (unset) -> 2026-12-03  for 2026-12-03/{eu,us}, rjob.toml:9
+                … and 1 other
+      acme.gap  1800 -> 900            for 2026-12-{01..04}/eu, rjob.toml:9
+                1800 -> 60             for 2026-12-{01..04}/us, rjob.toml:9
+      last run  0.1 s in all (etl)
+
+Plan: 8 to rerun.
+
+"#]]
+        .raw()
+    );
     assert_eq!(plan_text(&sandbox, "day --expand").matches("acme.day").count(), 8);
 }
 
@@ -53,7 +91,25 @@ fn a_long_value_shows_where_it_differs() {
 fn ten_thousand_jobs_fit_a_screen_and_a_comment() {
     let sandbox = fleet_project();
     sandbox.replace("rjob.toml", "2026-12-04", "2040-08-08");
-    assert_data_eq!(plan_text(&sandbox, ""), str![[r#""#]].raw());
+    assert_data_eq!(
+        plan_text(&sandbox, ""),
+        str![[r#"
+Target local (this machine)
+
++ day/2026-12-{01..04}/{eu,us}          create, 8 jobs: 8 files, 40 B
+? day/{2026-12-05..2040-08-08}/{eu,us}  wait, 9,992 jobs
+      reason  in/2026-12-05/eu  for 2026-12-05/eu
+              in/2026-12-05/us  for 2026-12-05/us
+              in/2026-12-06/eu  for 2026-12-06/eu
+              … and 9,989 others
+? all                                   wait:
+      day/2026-12-05/eu, day/2026-12-05/us, day/2026-12-06/eu and 9989 more
+
+Plan: 8 to create, 9,993 waiting.
+
+"#]]
+        .raw()
+    );
     let comment = plan_text(&sandbox, "--format markdown --expand");
     assert!((40_000..65_536).contains(&comment.len()), "{}", comment.len());
     assert!(comment.starts_with("### Plan: 8 to create, 9,993 waiting.\n"));
@@ -78,7 +134,22 @@ fn users_text_stays_text_in_markdown() {
     sandbox.rjob("apply --yes").success();
     let property = r#"properties.note = "\n````\n# @all <img src=x> [a](b) \u001b[2J""#;
     sandbox.replace("rjob.toml", "output =", &format!("{property}\noutput ="));
-    assert_data_eq!(plan_text(&sandbox, "--format markdown"), str![[r#""#]].raw());
+    assert_data_eq!(
+        plan_text(&sandbox, "--format markdown"),
+        str![[r#"
+### Plan: 1 to rerun.
+
+`````diff
+Target local (this machine)
+
+~ copy  rerun: 1 file, 8 B
+      note      (unset) -> \n````\n# @all <img src=x> [a](b) \u001b[2J  rjob.toml:5
+      last run  0.1 s (etl)
+`````
+
+"#]]
+        .raw()
+    );
 }
 
 #[test]

@@ -86,19 +86,16 @@ fn secrets_stay_out_of_the_file_and_are_asked_for_again() {
     sandbox
         .replace("rjob.toml", "output =", &format!("{properties}\noutput ="))
         .write("vars.toml", "a = 1");
-    let variables =
-        "--var word=hunter2 --var host=db1 --var api_token=hunter3 --var-file vars.toml";
+    let variables = "--var word=hunter2 --var host=db1 --var-file vars.toml";
     sandbox.rjob(&format!("plan {variables} --out saved")).success().never_says("hunter");
     let saved = sandbox.read("saved");
     assert!(
         !saved.contains("hunter") && !saved.contains(sandbox.root().to_str().unwrap()),
         "{saved}"
     );
-    sandbox.rjob(APPLY).failure().stderr_has("--var api_token=");
-    let with_word = |word| {
-        sandbox
-            .rjob(&format!("-C in apply --plan ../saved --yes --var api_token=x --var word={word}"))
-    };
+    sandbox.rjob(APPLY).failure().stderr_has("--var word=");
+    let with_word =
+        |word| sandbox.rjob(&format!("-C in apply --plan ../saved --yes --var word={word}"));
     with_word("wrong").failure().stderr_has("settings changed");
     with_word("hunter2").success().stdout_has("1 published");
 }

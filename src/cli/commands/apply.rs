@@ -23,7 +23,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::manifest::Graph;
 use crate::plan::{Action, Plan, Reason};
 
-/// A fleet's instances mostly fail for one reason, which need not be told for each.
+/// Further causes of failure would scroll the summary away.
 const MOST_CAUSES: usize = 3;
 
 /// Run the jobs that the plan shows
@@ -216,11 +216,15 @@ fn tell_what_is_next(
     ended: &[outcome::Ended<'_>],
     errors: &mut Diagnostics,
 ) {
-    let mut failed = 0;
+    let mut explained = HashSet::new();
     for (job, ending) in ended {
         match ending {
-            Outcome::RunFailed { run, reason, report } if failed < MOST_CAUSES => {
-                failed += 1;
+            Outcome::RunFailed { run, reason, report } if explained.len() < MOST_CAUSES => {
+                let summary = report.cause.as_ref().map_or(reason, |cause| &cause.summary);
+                // A fleet's instances mostly fail for one reason, which need not be told for each.
+                if !explained.insert((&job.fleet, summary)) {
+                    continue;
+                }
                 ui.status(Text::from("\n").and(outcome::failure(
                     job,
                     run,

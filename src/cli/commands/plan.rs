@@ -12,6 +12,7 @@ use crate::cli::ui::{Ui, target_line};
 use crate::cli::views::plan_json::PlanJson;
 use crate::cli::views::{self, markdown};
 use crate::diagnostic::Diagnostics;
+use crate::hadoop::path::Namespace;
 use crate::plan::saved::SavedPlan;
 use crate::plan::{Action, Plan, PlanOptions};
 
@@ -83,8 +84,7 @@ pub async fn cmd_plan(ui: &Ui, context: &Context, args: &PlanArgs) -> CommandRes
     if let Some(file) = &args.out {
         let saved = SavedPlan::new(project, &context.load_options(), &workspace.connection, &plan);
         plan_file::write(context, file, &saved)?;
-        let apply = context.command_line("apply", &["--plan", &file.to_string_lossy()]);
-        ui.status(format!("Saved. `{apply}` applies exactly this."));
+        ui.status(format!("Saved. `rjob apply --plan {}` applies exactly this.", file.display()));
     }
     if plan.jobs.iter().any(|job| matches!(job.action, Action::Failed | Action::Blocked)) {
         Err(CommandError::Reported)
@@ -103,7 +103,8 @@ impl PlanRequest {
         let options = PlanOptions { selected, rerun, retry_failed: self.retry_failed };
         let mut findings = workspace.project.warnings.clone();
         match workspace.plan(&options).await {
-            Ok((plan, warnings)) => {
+            Ok((mut plan, warnings)) => {
+                shorten_local_paths(&mut plan, &workspace.connection.setup.namespace);
                 findings.extend(warnings);
                 ui.report(&findings);
                 Ok((plan, findings))
@@ -131,5 +132,16 @@ impl PlanRequest {
             reruns.extend(jobs);
         }
         Ok(reruns)
+    }
+}
+
+/// Gives awaited paths from the project's folder, so that a local plan reads the same in any checkout.
+fn shorten_local_paths(plan: &mut Plan, namespace: &Namespace) {
+    let folder = format!("{}/", namespace.home);
+    let waiting = plan.jobs.iter_mut().filter(|job| job.action == Action::Wait);
+    for reason in waiting.flat_map(|job| &mut job.reasons).filter(|_| namespace.is_local()) {
+        if let Some(relative) = reason.detail.strip_prefix(&folder) {
+            reason.detail = relative.to_owned();
+        }
     }
 }

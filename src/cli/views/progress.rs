@@ -1,6 +1,7 @@
 //! What apply is doing, as it happens: bars on a terminal, and a line for each event in a log.
 
 use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
@@ -13,6 +14,8 @@ use crate::engine::Progress;
 
 /// A log tells of progress in steps of this many percent.
 const STEP: f32 = 25.0;
+/// A local run that is over within this time needs no progress in a log.
+const BRIEF: Duration = Duration::from_secs(2);
 
 /// Shows events on stderr.
 pub struct ProgressView<'a> {
@@ -21,6 +24,8 @@ pub struct ProgressView<'a> {
     bars: Option<Bars>,
     /// The last step that was logged for each live run.
     logged: HashMap<usize, String>,
+    /// When each live run on the local target was started.
+    started_locally: HashMap<usize, Instant>,
 }
 
 impl<'a> ProgressView<'a> {
@@ -29,14 +34,19 @@ impl<'a> ProgressView<'a> {
         // Traces would tear the bars apart.
         let wants_bars = jobs > 0 && !tracing::enabled!(tracing::Level::DEBUG);
         let bars = wants_bars.then(|| Bars::new(jobs)).flatten();
-        Self { ui, workspace, bars, logged: HashMap::new() }
+        Self { ui, workspace, bars, logged: HashMap::new(), started_locally: HashMap::new() }
     }
 
     /// Shows one event.
     pub fn show(&mut self, event: Event) {
         match event {
             Event::Preparing(job) => self.draw(job, 0.0, "preparing".to_owned()),
-            Event::Started(job, run) => self.begin(job, format!("started as {run}")),
+            Event::Started(job, run) => {
+                if self.workspace.connection.cluster.is_none() {
+                    self.started_locally.insert(job, Instant::now());
+                }
+                self.begin(job, format!("started as {run}"));
+            }
             Event::Attached(job, run) => self.begin(job, format!("attached to {run}")),
             Event::Progress(job, progress) if self.bars.is_some() => {
                 let maps_only = self.workspace.project.jobs[job].reducers == Some(0);
@@ -44,6 +54,8 @@ impl<'a> ProgressView<'a> {
                     if maps_only { progress.map } else { progress.map.midpoint(progress.reduce) };
                 self.draw(job, done, describe(&progress, 1.0));
             }
+            Event::Progress(job, _)
+                if self.started_locally.get(&job).is_some_and(|start| start.elapsed() < BRIEF) => {}
             Event::Progress(job, progress) => {
                 let step = describe(&progress, STEP);
                 if self.logged.insert(job, step.clone()) != Some(step) {
@@ -55,6 +67,7 @@ impl<'a> ProgressView<'a> {
             }
             Event::Finished(job, ended) => {
                 self.logged.remove(&job);
+                self.started_locally.remove(&job);
                 self.bars.iter_mut().for_each(|bars| bars.finish(job));
                 self.line(job, outcome::line(&ended, &self.workspace.connection.setup.namespace));
             }
