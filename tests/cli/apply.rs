@@ -8,7 +8,7 @@ use crate::{copy_project, fleet_project, on_a_terminal};
 #[test]
 fn a_run_ends_with_its_counters_and_a_summary() {
     let sandbox = copy_project();
-    sandbox.script("map.sh", "#!/bin/sh\ncat\necho reporter:counter:acme,bots,1200 >&2\n");
+    sandbox.script("map.sh", "#!/bin/sh\ncat\necho reporter:counter:acme,bots,600 >&2\n");
     sandbox.replace("rjob.toml", "mapper = \"cat\" }", "mapper = './map.sh' }\nfiles = 'map.sh'");
     sandbox
         .rjob("apply --yes")
