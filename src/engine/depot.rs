@@ -1,5 +1,6 @@
 //! Finds a job's files on its target, uploading those that a cluster lacks.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures::future::try_join_all;
@@ -43,6 +44,24 @@ impl Shipment<'_> {
     pub fn find(&self, wanted: &Shipped) -> Option<(usize, &CacheEntry)> {
         let index = self.0.iter().position(|(file, _)| std::ptr::eq(*file, wanted))?;
         Some((index, &self.0[index].1))
+    }
+
+    /// Refuses a file on the cluster that is wanted under two names, of which a node would make one.
+    fn check_links(&self) -> Result<(), Diagnostic> {
+        let mut links = HashMap::new();
+        for (file, entry) in self.0.iter().filter(|(file, _)| file.role != Role::Jar) {
+            let path = &entry.file.path;
+            if let Some(first) = links.insert((path, file.role == Role::Archive), &file.link)
+                && *first != file.link
+            {
+                let message =
+                    format!("YARN cannot link {path} as both `{first}` and `{}`", file.link);
+                return Err(Diagnostic::error("linked-twice", message)
+                    .at(&file.span)
+                    .with_help("use one name, or make a copy for the other"));
+            }
+        }
+        Ok(())
     }
 
     /// The qualified URI of a file in the shipment.
@@ -97,18 +116,35 @@ impl Depot {
         wanted: fn(Role) -> bool,
     ) -> Result<Shipment<'a>, Diagnostic> {
         let files: Vec<_> = artifacts.shipped.iter().filter(|file| wanted(file.role)).collect();
-        let entries = try_join_all(files.iter().map(|file| self.ship_one(file))).await?;
-        let stored =
-            files.into_iter().zip(entries).filter_map(|(file, entry)| Some((file, entry?)));
-        Ok(Shipment(stored.collect()))
+        // A NodeManager gives a stored file only one link, so each further use gets a copy.
+        let mut uses = HashMap::new();
+        let mut earlier_uses = |file: &Shipped| {
+            let key = file
+                .local()
+                .map(|local| (local.content_hash.clone(), stored_name(file.role, local)));
+            *uses.entry(key).and_modify(|count| *count += 1).or_insert(0)
+        };
+        let shipping: Vec<_> =
+            files.iter().map(|file| self.ship_one(file, earlier_uses(file))).collect();
+        let stored = files.iter().zip(try_join_all(shipping).await?);
+        let shipment = Shipment(stored.filter_map(|(file, entry)| Some((*file, entry?))).collect());
+        if self.connection.cluster.is_some() {
+            shipment.check_links()?;
+        }
+        Ok(shipment)
     }
 
-    async fn ship_one(&self, shipped: &Shipped) -> Result<Option<CacheEntry>, Diagnostic> {
+    async fn ship_one(
+        &self,
+        shipped: &Shipped,
+        copy: u32,
+    ) -> Result<Option<CacheEntry>, Diagnostic> {
         let (file, nests_classes) = match &shipped.location {
             Location::Node(_) => return Ok(None),
             Location::Target(written) => (self.find(written).await, true),
             Location::Local(file) => {
                 let name = stored_name(shipped.role, file);
+                let name = if copy == 0 { name } else { format!("{copy}-{name}") };
                 (self.store(file, &name).await, shipped.role == Role::Jar && nests_classes(file))
             }
         };

@@ -3,5 +3,6 @@
 mod cluster;
 mod jars;
 mod processes;
+mod submission;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,6 +1,6 @@
 //! Runs a job in the built-in runner, on a thread of this command.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 
 use super::results::{FAILURE, LOGS, REPORT, Results, SUCCESS};
-use super::trace::Trace;
+use super::trace::Unstarted;
 use super::{ProcessEngine, cannot};
 use crate::artifact::Role;
 use crate::engine::builtin::{self, CacheEntry, LocalJob};
@@ -49,8 +49,7 @@ pub(super) fn work_folder(run: Run<'_>) -> FsPath {
 /// A built-in run that is ready to start.
 struct InProcess {
     job: LocalJob,
-    lock_file: File,
-    trace: Trace,
+    unstarted: Unstarted,
     results: Results,
     watch: Arc<Watch>,
 }
@@ -60,8 +59,7 @@ impl ProcessEngine {
         &self,
         request: RunRequest<'_>,
         run: Run<'_>,
-        trace: &Trace,
-        lock_file: File,
+        unstarted: Unstarted,
     ) -> EngineResult<Box<dyn Prepared>> {
         let Connection { fs, setup, .. } = &self.connection;
         let placed = self.depot.place(request, run).await?;
@@ -75,7 +73,7 @@ impl ProcessEngine {
             unpack: entry.role == Role::Archive,
             link: entry.link,
         });
-        let mut environment = self.child_environment(request.job, trace.home())?;
+        let mut environment = self.child_environment(request.job, unstarted.trace().home())?;
         environment.extend(request.job.env.clone());
         let (work_dir, log_dir) = (local(&work_folder(run)), local(&run.folder.root.join(LOGS)));
         for folder in [&work_dir, &log_dir] {
@@ -101,17 +99,18 @@ impl ProcessEngine {
             }),
         };
         let results = Results::of_run(&self.connection, run);
-        Ok(Box::new(InProcess { job, lock_file, trace: trace.clone(), results, watch }))
+        Ok(Box::new(InProcess { job, unstarted, results, watch }))
     }
 }
 
 impl InProcess {
     /// Runs the job and writes down how it ended, before the lock says that it has.
     fn run(self) {
+        let (trace, lock_file) = self.unstarted.start();
         let outcome = builtin::run(&self.job);
         // First, since the disk may be full.
         fs::remove_dir_all(&self.job.work_dir).ok();
-        self.trace.remove();
+        trace.remove();
         let finished = Some(jiff::Timestamp::now().as_millisecond());
         let mut report = match outcome {
             Ok(counters) => Report { finished, counters, cause: None },
@@ -123,7 +122,7 @@ impl InProcess {
             report.cause.get_or_insert(Cause { summary, ..Cause::default() });
         }
         self.watch.report.get_or_init(|| report);
-        drop(self.lock_file);
+        drop(lock_file);
     }
 }
 
@@ -151,7 +150,5 @@ impl Prepared for InProcess {
         Ok(())
     }
 
-    async fn abandon(self: Box<Self>) {
-        self.trace.remove();
-    }
+    async fn abandon(self: Box<Self>) {}
 }

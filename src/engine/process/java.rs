@@ -15,7 +15,7 @@ use tokio::process::Command;
 
 use super::installation::Installation;
 use super::results::{LOGS, Results};
-use super::trace::{GROUP_FILE, Trace};
+use super::trace::{GROUP_FILE, Unstarted};
 use super::{ProcessEngine, cannot};
 use crate::artifact::{Location, Role, Shipped};
 use crate::diagnostic::Diagnostic;
@@ -30,9 +30,8 @@ use crate::translate::submission::{check_node_paths, script_safe};
 
 /// A JVM that is ready to start.
 struct Jvm {
-    /// Holds the run's lock, as its standard input.
     command: Command,
-    trace: Trace,
+    unstarted: Unstarted,
     /// Where another command asks it to stop, and how often to look there.
     orders: (Results, Duration),
 }
@@ -42,10 +41,10 @@ impl ProcessEngine {
         &self,
         request: RunRequest<'_>,
         run: Run<'_>,
-        trace: &Trace,
-        lock: File,
+        unstarted: Unstarted,
         reason: &str,
     ) -> EngineResult<Box<dyn Prepared>> {
+        let trace = unstarted.trace();
         let (setup, artifacts, home) = (&*self.connection.setup, request.artifacts, trace.home());
         let is_local = setup.namespace.is_local();
         let is_driver = matches!(request.job.kind, JobKind::Driver(_));
@@ -121,12 +120,11 @@ impl ProcessEngine {
             .env_clear()
             .envs(self.java_environment(job, home, &installation)?)
             .process_group(0)
-            .stdin(lock)
             .stdout(Stdio::null())
             .stderr(Stdio::null());
         let pause = Duration::from_millis(if is_local { 200 } else { 2000 });
         let orders = (Results::of_run(&self.connection, run), pause);
-        Ok(Box::new(Jvm { command, trace: trace.clone(), orders }))
+        Ok(Box::new(Jvm { command, unstarted, orders }))
     }
 
     fn java_environment(
@@ -253,7 +251,9 @@ fn quoted(path: &Path) -> String {
 #[async_trait]
 impl Prepared for Jvm {
     async fn start(self: Box<Self>) -> EngineResult<()> {
-        let Self { mut command, trace, orders: (orders, pause) } = *self;
+        let Self { mut command, unstarted, orders: (orders, pause) } = *self;
+        let (trace, lock) = unstarted.start();
+        command.stdin(lock.map_or_else(Stdio::null, Stdio::from));
         let mut child =
             command.spawn().map_err(|error| cannot("start", Path::new("/bin/sh"), &error))?;
         tokio::spawn(async move {
@@ -269,7 +269,5 @@ impl Prepared for Jvm {
         Ok(())
     }
 
-    async fn abandon(self: Box<Self>) {
-        self.trace.remove();
-    }
+    async fn abandon(self: Box<Self>) {}
 }

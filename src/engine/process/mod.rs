@@ -81,15 +81,12 @@ impl ProcessEngine {
         run: Run<'_>,
         program: &Program,
     ) -> EngineResult<Box<dyn Prepared>> {
-        let (trace, lock_file) = Trace::create(&self.connection, &self.environment, run).await?;
-        lock(&self.traces).insert(run.handle.id.clone(), Some(trace.clone()));
-        let prepared = match program {
-            Program::Builtin => self.prepare_builtin(request, run, &trace, lock_file).await,
-            Program::Java(reason) => {
-                self.prepare_java(request, run, &trace, lock_file, reason).await
-            }
-        };
-        prepared.inspect_err(|_| trace.remove())
+        let unstarted = Trace::create(&self.connection, &self.environment, run).await?;
+        lock(&self.traces).insert(run.handle.id.clone(), Some(unstarted.trace().clone()));
+        match program {
+            Program::Builtin => self.prepare_builtin(request, run, unstarted).await,
+            Program::Java(reason) => self.prepare_java(request, run, unstarted, reason).await,
+        }
     }
 
     /// Tells how a run is doing. `progress` is that of the jobs that it has started on a cluster.
@@ -157,7 +154,9 @@ impl ProcessEngine {
             return Ok(());
         }
         if let [here, kept] = &self.results(run, Some(&trace))[..] {
-            here.copy_to(kept).await?;
+            // Another command may have done this meanwhile, and removed the originals.
+            let copied = here.copy_to(kept).await;
+            copied.or_else(|error| if trace.home().exists() { Err(error) } else { Ok(()) })?;
         }
         trace.remove();
         Ok(self.connection.fs.delete(&in_process::work_folder(run)).await?)

@@ -44,30 +44,53 @@ pub(super) struct Trace {
     lock: PathBuf,
 }
 
+/// A run that holds its lock and has not started. Dropping it removes its home, secrets included.
+pub(super) struct Unstarted {
+    trace: Trace,
+    lock: Option<File>,
+}
+
+impl Unstarted {
+    pub fn trace(&self) -> &Trace {
+        &self.trace
+    }
+
+    /// The run's trace, and the file that holds its lock. The home stays from here on.
+    pub fn start(mut self) -> (Trace, Option<File>) {
+        (self.trace.clone(), self.lock.take())
+    }
+}
+
+impl Drop for Unstarted {
+    fn drop(&mut self) {
+        if self.lock.is_some() {
+            self.trace.remove();
+        }
+    }
+}
+
 impl Trace {
-    /// Makes the run's home and takes its lock, which the returned file holds.
+    /// Makes the run's home and takes its lock.
     pub async fn create(
         connection: &Connection,
         environment: &Environment,
         run: Run<'_>,
-    ) -> Result<(Self, File), Diagnostic> {
+    ) -> Result<Unstarted, Diagnostic> {
         let home = own_home(environment, run);
         DirBuilder::new().mode(0o700).create(&home).map_err(|error| {
             cannot("create", &home, &error).with_help("set TMPDIR to a folder that you can write")
         })?;
         let started = Some(jiff::Timestamp::now().as_millisecond());
         let trace = Self::new(connection, run, Note { home, started });
-        let held = async {
-            let file = File::open(&trace.lock).and_then(|file| file.lock().map(|()| file));
-            let file = file.map_err(|error| cannot("lock", &trace.lock, &error))?;
-            let note = serde_json::to_vec(&trace.note)
-                .map_err(|error| cannot("record", trace.home(), &error.into()))?;
-            let (path, note) = (run.folder.root.join(NOTE), Content::Bytes(note.into()));
-            connection.fs.create_file(&path, note, CreateOptions::default()).await?;
-            Ok::<_, Diagnostic>(file)
-        };
-        let file = held.await.inspect_err(|_| trace.remove())?;
-        Ok((trace, file))
+        let lock = File::open(&trace.lock).and_then(|file| file.lock().map(|()| file));
+        let lock = lock.map_err(|error| cannot("lock", &trace.lock, &error));
+        let unstarted = Unstarted { lock: Some(lock.inspect_err(|_| trace.remove())?), trace };
+        let note = serde_json::to_vec(&unstarted.trace.note)
+            .map_err(|error| cannot("record", unstarted.trace.home(), &error.into()))?;
+        let (path, note) = (run.folder.root.join(NOTE), Content::Bytes(note.into()));
+        let options = CreateOptions { time_may_move: true, ..CreateOptions::default() };
+        connection.fs.create_file(&path, note, options).await?;
+        Ok(unstarted)
     }
 
     /// The trace of a run that some command prepared, if this one can follow it.

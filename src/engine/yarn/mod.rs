@@ -122,6 +122,8 @@ impl YarnEngine {
             async { Ok(self.cluster.job_tokens(is_launcher(run)).await?) },
         )?;
 
+        self.room.confirm(&self.cluster.yarn, &run.handle.id).await?;
+
         let conf = setup.site.with(&conf);
         let scheduler = self.cluster.yarn.queues().await.ok();
         let queue = scheduler.and_then(|scheduler| scheduler.find(&submission::queue_name(conf)));

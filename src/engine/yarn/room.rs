@@ -1,6 +1,6 @@
 //! Keeps launchers from filling a queue, where they would wait for ever for their own jobs.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -11,18 +11,15 @@ use crate::engine::lock;
 use crate::hadoop::site::Effective;
 use crate::hadoop::yarn::{AppFilter, Queue, Yarn};
 use crate::job::Job;
-use crate::translate::launch::launcher;
-use crate::translate::resources::{MAP, MASTER, REDUCE};
+use crate::translate::launch::{Demand, launcher};
 use crate::translate::submission::queue_name;
 
-/// How many launchers run in a queue whose size cannot be told.
-const CAUTIOUS_LIMIT: u64 = 2;
 /// How long a place is kept for a run that is given up before it is prepared.
 const UNCLAIMED: Duration = Duration::from_secs(120);
 const PAUSE: Duration = Duration::from_millis(500);
 
-/// By run: its queue, and when it loses its place unless a [`Place`] holds it.
-type Promises = Arc<Mutex<HashMap<String, (String, Option<Instant>)>>>;
+/// This command's launchers, by application id.
+type Seats = Arc<Mutex<HashMap<String, Seat>>>;
 
 /// Lets launchers into their queues.
 ///
@@ -32,18 +29,29 @@ type Promises = Arc<Mutex<HashMap<String, (String, Option<Instant>)>>>;
 pub(super) struct Room {
     /// By queue. Its holder is the next to get in.
     turns: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
-    promised: Promises,
+    seats: Seats,
 }
 
-/// A launcher's place, until the ResourceManager knows of it or it is given up.
+#[derive(Clone)]
+struct Seat {
+    /// The last part of the queue's path, which is all that some versions show.
+    queue: String,
+    demand: Demand,
+    /// Until when it counts although the ResourceManager does not know it; `None` while it is held.
+    promised_until: Option<Instant>,
+}
+
+/// A launcher's place, until it is submitted or given up.
 pub(super) struct Place {
     run: String,
-    promised: Promises,
+    seats: Seats,
 }
 
 impl Drop for Place {
     fn drop(&mut self) {
-        lock(&self.promised).remove(&self.run);
+        if let Some(seat) = lock(&self.seats).get_mut(&self.run) {
+            seat.promised_until = Some(Instant::now());
+        }
     }
 }
 
@@ -59,75 +67,70 @@ impl Room {
     ) -> Result<(), Diagnostic> {
         let name = queue_name(conf);
         let queue = yarn.queues().await.ok().and_then(|scheduler| scheduler.find(&name));
-        let limit = queue.map_or(Ok(CAUTIOUS_LIMIT), |queue| limit(queue, job, conf))?;
-        let path = queue.map_or(name, |queue| queue.path.clone());
-        let turn = {
-            let mut turns = lock(&self.turns);
-            Arc::clone(turns.entry(path.clone()).or_default())
-        };
+        let demand = Demand::of(job, conf, queue.unwrap_or(&Queue::default()))?;
+        let mut seat = Seat { queue: last_part(&name).to_owned(), demand, promised_until: None };
+        let turn = Arc::clone(lock(&self.turns).entry(seat.queue.clone()).or_default());
         let _turn = turn.lock().await;
-        while self.occupied(yarn, &path).await? >= limit {
+        // Promises are read first, so that a run that is submitted meanwhile is seen at least once.
+        while !self.fits(yarn, &seat, self.promised(&seat.queue)).await? {
             sleep(PAUSE).await;
         }
-        let mut promised = lock(&self.promised);
-        promised.insert(run.to_owned(), (path, Some(Instant::now() + UNCLAIMED)));
+        seat.promised_until = Some(Instant::now() + UNCLAIMED);
+        lock(&self.seats).insert(run.to_owned(), seat);
         Ok(())
     }
 
     /// Keeps the place that was promised to `run` for as long as the result lives.
     pub fn hold(&self, run: &str) -> Place {
-        let mut promised = lock(&self.promised);
-        if let Some((_, expiry)) = promised.get_mut(run) {
-            *expiry = None;
+        if let Some(seat) = lock(&self.seats).get_mut(run) {
+            seat.promised_until = None;
         }
-        Place { run: run.to_owned(), promised: Arc::clone(&self.promised) }
+        Place { run: run.to_owned(), seats: Arc::clone(&self.seats) }
     }
 
-    async fn occupied(&self, yarn: &Yarn, path: &str) -> Result<u64, Diagnostic> {
-        // Taken first, so that a run that is submitted meanwhile is in at least one of the two.
-        let mut runs: HashSet<String> = {
-            let promised = lock(&self.promised);
-            let now = Instant::now();
-            (promised.iter())
-                .filter(|(_, (queue, expiry))| queue == path && expiry.is_none_or(|at| now < at))
-                .map(|(run, _)| run.clone())
-                .collect()
+    /// Waits again, if another command has taken the place while `run` was prepared.
+    pub async fn confirm(&self, yarn: &Yarn, run: &str) -> Result<(), Diagnostic> {
+        let Some(seat) = lock(&self.seats).get(run).cloned() else {
+            return Ok(());
         };
+        // Of this command's runs, those with lower ids go first.
+        let earlier = || self.promised(&seat.queue).into_iter().filter(|(id, _)| **id < *run);
+        while !self.fits(yarn, &seat, earlier().collect()).await? {
+            sleep(PAUSE).await;
+        }
+        Ok(())
+    }
+
+    /// The memory that each promised run will need for its masters.
+    fn promised(&self, queue: &str) -> HashMap<String, u64> {
+        let now = Instant::now();
+        let is_promised = |seat: &Seat| seat.promised_until.is_none_or(|until| now < until);
+        (lock(&self.seats).iter())
+            .filter(|(_, seat)| seat.queue == queue && is_promised(seat))
+            .map(|(run, seat)| (run.clone(), seat.demand.masters()))
+            .collect()
+    }
+
+    async fn fits(
+        &self,
+        yarn: &Yarn,
+        seat: &Seat,
+        mut others: HashMap<String, u64>,
+    ) -> Result<bool, Diagnostic> {
         let filter = AppFilter { live: true, tag: Some(launcher::TAG), user: None };
-        let last_part = |queue: &str| queue.rsplit('.').next().map(str::to_owned);
-        let live = yarn.applications(filter).await?.into_iter();
-        // Versions differ in whether they show a queue's path or only its name.
-        let here =
-            live.filter(|app| app.outcome().is_none() && last_part(&app.queue) == last_part(path));
-        runs.extend(here.map(|app| app.id));
-        Ok(runs.len() as u64)
+        for app in yarn.applications(filter).await? {
+            if app.outcome().is_none() && last_part(&app.queue) == seat.queue {
+                let own = lock(&self.seats).get(&app.id).map(|seat| seat.demand);
+                // Another command's launcher shows its size once it runs.
+                let launcher = u64::try_from(app.allocated_memory).ok().filter(|&size| size > 0);
+                let launcher = launcher.unwrap_or(seat.demand.launcher);
+                others.insert(app.id, own.unwrap_or(Demand { launcher, ..seat.demand }).masters());
+            }
+        }
+        Ok(seat.demand.fits_beside(others.values().sum()))
     }
 }
 
-/// How many launchers like this job's leave each of them room for a master and a task.
-fn limit(queue: &Queue, job: &Job, conf: Effective<'_>) -> Result<u64, Diagnostic> {
-    let step = conf.integer("yarn.scheduler.minimum-allocation-mb");
-    let step = step.and_then(|step| u64::try_from(step).ok()).filter(|&step| step > 0);
-    let granted = |memory: u32| u64::from(memory).next_multiple_of(step.unwrap_or(1024));
-    let masters = granted(launcher::memory(job)) + granted(MASTER.sizes(conf).memory);
-    let task = granted(MAP.sizes(conf).memory.max(REDUCE.sizes(conf).memory));
-    if let Some(allowed) = queue.master_limit.filter(|&allowed| allowed < masters) {
-        let message = format!(
-            "the queue {} gives application masters {allowed} MB, and this job's launcher and a job \
-             that it starts need {masters} MB: the second would wait for ever",
-            queue.path
-        );
-        return Err(Diagnostic::error("queue-too-small", message)
-            .at(job.origin("queue"))
-            .with_help(
-                "lower `heapsize.client` and `memory.master`, pick a larger `queue`, have its \
-             `maximum-am-resource-percent` raised, or set `driver.run-on = \"client\"`",
-            ));
-    }
-    let limits = [
-        queue.master_limit.map(|allowed| allowed / masters),
-        queue.memory_limit.map(|allowed| allowed / (masters + task)),
-        queue.max_running.map(|allowed| u64::from(allowed / 2)),
-    ];
-    Ok(limits.into_iter().flatten().min().unwrap_or(CAUTIOUS_LIMIT).max(1))
+fn last_part(queue: &str) -> &str {
+    queue.rsplit('.').next().unwrap_or(queue)
 }

@@ -65,6 +65,9 @@ pub struct Application {
     /// Its master's own measure, from 0 to 100.
     #[serde(default)]
     pub progress: f32,
+    /// The memory of its containers, in MB; not above 0 while it has none.
+    #[serde(default, rename = "allocatedMB")]
+    pub allocated_memory: i64,
     /// Why it waits, or why it failed.
     #[serde(default)]
     pub diagnostics: String,

@@ -1,5 +1,6 @@
 //! What `hadoop jar` would run, as one value.
 
+mod demand;
 mod job_runner;
 pub mod launcher;
 mod script;
@@ -7,6 +8,7 @@ mod settings;
 
 use std::collections::BTreeMap;
 
+pub use demand::Demand;
 pub use script::{Children, Script};
 pub use settings::{cluster_settings, local_settings};
 

@@ -3,7 +3,7 @@
 use std::io::Write as _;
 
 use super::{project, uber_keys, uber_options};
-use crate::jars::{PASSWORD, add_probe, probe_findings, probe_keys, sorted};
+use crate::jars::{PASSWORD, add_probe, probe_findings, probe_keys, sorted, tarball};
 use crate::support::{Cluster, Folder};
 
 /// Inputs of every sort that listing, splitting or a URL could get wrong.
@@ -137,4 +137,48 @@ fn task_sees_all_that_the_job_gives_it() {
     assert!(application["queue"].as_str().unwrap().ends_with("etl"));
     assert!(application["applicationTags"].as_str().unwrap().contains("nightly"));
     assert_eq!(application["priority"], 0);
+}
+
+/// MultipleInputs needs Java's client, so the launcher and the job that it starts both use the archive.
+#[test]
+fn multiple_inputs_run_on_a_framework_archive() {
+    let cluster = Cluster::shared();
+    let folder = cluster.folder();
+    let share = cluster.hadoop_home().join("share");
+    let jars = ["hadoop/mapreduce", "hadoop/tools/lib"].into_iter().flat_map(|part| {
+        let files = std::fs::read_dir(share.join(part)).unwrap().map(|file| file.unwrap().path());
+        files.filter(|path| path.is_file()).map(move |path| {
+            let name = format!("share/{part}/{}", path.file_name().unwrap().display());
+            (name, std::fs::read(path).unwrap())
+        })
+    });
+    folder.put("mr.tar.gz", tarball(jars)).put("words.txt", "a b a\n").put("pairs.txt", "k\tb c\n");
+    let of_nodes = ["common", "common/lib", "hdfs", "yarn"];
+    let of_nodes =
+        of_nodes.map(|part| format!(",$HADOOP_COMMON_HOME/share/hadoop/{part}/*")).concat();
+    let (uber, counter) = (uber_keys(), "org.apache.hadoop.mapreduce.lib.map.TokenCounterMapper");
+    let sandbox = project(
+        &folder,
+        &format!(
+            r#"
+            properties."mapreduce.application.framework.path" = "ROOT/mr.tar.gz#mr"
+            properties."mapreduce.application.classpath" = "$PWD/mr/share/hadoop/mapreduce/*{of_nodes}"
+
+            [jobs.both]
+            input = [
+                {{ path = "ROOT/words.txt", mapper = "{counter}" }},
+                {{ path = "ROOT/pairs.txt", mapper = "{counter}", input-format = "org.apache.hadoop.mapreduce.lib.input.KeyValueTextInputFormat" }},
+                {{ path = "file:more.txt", mapper = "{counter}" }},
+            ]
+            output = "ROOT/out"
+            heapsize.client = 200
+            memory.master = 1024
+            classes.reducer = "org.apache.hadoop.mapreduce.lib.reduce.IntSumReducer"
+            {uber}
+            "#
+        ),
+    );
+    sandbox.write("more.txt", "c d\n");
+    sandbox.rjob("apply --yes").success();
+    assert_eq!(folder.output("out"), "a\t2\nb\t2\nc\t2\nd\t1\n");
 }

@@ -1,7 +1,10 @@
 //! Tests that need Java or the cluster.
 
+mod bench;
 mod drivers;
 mod jobs;
+mod lifetimes;
+mod uploads;
 
 use crate::support::{Cluster, Folder, Sandbox};
 

@@ -14,7 +14,7 @@ public class Halves extends TextInputFormat {
   public List<InputSplit> getSplits(JobContext job) throws IOException {
     List<InputSplit> halves = new ArrayList<>();
     for (InputSplit split : super.getSplits(job)) {
-      halves.add(new FileSplit(((FileSplit) split).getPath(), 0, split.getLength() / 2 - 1, new String[0]));
+      halves.add(new FileSplit(((FileSplit) split).getPath(), 0, ((FileSplit) split).getLength() / 2 - 1, new String[0]));
     }
     return halves;
   }
