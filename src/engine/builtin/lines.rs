@@ -90,26 +90,18 @@ pub(super) struct Framing {
 
 impl Framing {
     /// The key and value of each line of `text`, whose lines end in LF. A value includes that LF.
-    pub fn records<'a>(
-        &'a self,
-        text: &'a [u8],
-    ) -> impl Iterator<Item = (Range<usize>, Range<usize>)> + 'a {
-        let mut start = 0;
-        std::iter::from_fn(move || {
-            let key = start..start + self.key_length(&text[start..])?;
-            let value = self.value_after(text, key.end);
-            start = value.end;
-            Some((key, value))
-        })
+    pub fn records<'a>(&'a self, text: &'a [u8]) -> Records<'a> {
+        Records { framing: self, text, start: 0 }
     }
 
     /// The value of the line whose key ends at `key_end`.
-    pub fn value_after(&self, text: &[u8], key_end: usize) -> Range<usize> {
+    #[inline(always)]
+    fn value_after(&self, text: &[u8], key_end: usize) -> Range<usize> {
         if text[key_end] == b'\n' {
             return key_end..key_end + 1;
         }
         let start = key_end + self.separator.len();
-        start..memchr(b'\n', &text[start..]).map_or(text.len(), |at| start + at + 1)
+        start..find_line_end(&text[start..]).map_or(text.len(), |at| start + at + 1)
     }
 
     /// Appends the lines of `text` with `separator` between key and value, even an empty value.
@@ -127,11 +119,12 @@ impl Framing {
         out.extend_from_slice(&text[copied..]);
     }
 
+    #[inline(always)]
     fn key_length(&self, line: &[u8]) -> Option<usize> {
         let (&first, others) = self.separator.split_first()?;
         let (mut at, mut fields) = (0, 1);
         loop {
-            at += memchr2(first, b'\n', &line[at..])?;
+            at += find_either(first, b'\n', &line[at..])?;
             if line[at] == b'\n' {
                 return Some(at);
             }
@@ -145,4 +138,62 @@ impl Framing {
             }
         }
     }
+}
+
+pub(super) struct Records<'a> {
+    framing: &'a Framing,
+    text: &'a [u8],
+    start: usize,
+}
+
+impl Iterator for Records<'_> {
+    type Item = (Range<usize>, Range<usize>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let key = self.start..self.start + self.framing.key_length(&self.text[self.start..])?;
+        let value = self.framing.value_after(self.text, key.end);
+        self.start = value.end;
+        Some((key, value))
+    }
+}
+
+/// Appends `text[range]`. A short range is copied as sixteen bytes, which takes no call and no branch
+/// on its length.
+#[inline(always)]
+pub(super) fn append(out: &mut Vec<u8>, text: &[u8], range: Range<usize>) {
+    match text[range.start..].first_chunk::<16>() {
+        Some(chunk) if range.len() <= chunk.len() => {
+            let length = out.len() + range.len();
+            out.extend_from_slice(chunk);
+            out.truncate(length);
+        }
+        _ => out.extend_from_slice(&text[range]),
+    }
+}
+
+#[inline(always)]
+pub(super) fn find_line_end(text: &[u8]) -> Option<usize> {
+    find_either(b'\n', b'\n', text)
+}
+
+/// Most keys and values are shorter than what repays a call to `memchr2`, so the first sixteen bytes
+/// are searched in place, eight at a time.
+#[inline(always)]
+fn find_either(a: u8, b: u8, text: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    // The lowest bit set lies in the first byte that equals `byte`.
+    let matches = |word: u64, byte: u8| {
+        let differences = word ^ (ONES * u64::from(byte));
+        differences.wrapping_sub(ONES) & !differences & (ONES << 7)
+    };
+    if let Some(&head) = text.first_chunk() {
+        let head = u128::from_le_bytes(head);
+        let in_word = |word: u64| u128::from(matches(word, a) | matches(word, b));
+        let found = in_word(head as u64) | in_word((head >> 64) as u64) << 64;
+        if found != 0 {
+            return Some(found.trailing_zeros() as usize / 8);
+        }
+    }
+    memchr2(a, b, text)
 }

@@ -4,11 +4,11 @@ use std::iter::once;
 
 use super::failure::Failure;
 use super::keys::{Order, goes_on};
-use super::lines::CHUNK;
-use super::spill::{Segment, SegmentReader, SegmentWriter, Spill};
+use super::lines::{CHUNK, append, find_line_end};
+use super::spill::{Group, Segment, SegmentReader, SegmentWriter, Spill};
 
 /// Merging more segments at once gains little, and the memory would grow with the input.
-const WIDEST_MERGE: usize = 512;
+const WIDEST_MERGE: usize = 1024;
 
 /// The prefix of a segment that has ended. No key has it.
 const ENDED: u64 = u64::MAX;
@@ -26,6 +26,7 @@ pub(super) struct Merge<'a> {
     readers: Vec<SegmentReader<'a>>,
     /// The winner, then the loser at each inner node of a binary tree whose leaves are the readers.
     tree: Vec<Player>,
+    last_prefix: u64,
     last_key: Vec<u8>,
     total_bytes: u64,
     merged_bytes: u64,
@@ -66,22 +67,28 @@ impl<'a> Merge<'a> {
             if out.len() >= CHUNK {
                 return Ok(true);
             }
-            let reader = &self.readers[winner];
-            let key = reader.key();
-            if self.keys == 0 || key != self.last_key {
+            let group = self.readers[winner].group();
+            self.merged_bytes += group.stored_bytes() as u64;
+            let Group { text, key, mut values } = group;
+            let prefix = self.tree[0].prefix;
+            if prefix != self.last_prefix || text[key.clone()] != self.last_key {
                 self.keys += 1;
-                key.clone_into(&mut self.last_key);
+                self.last_prefix = prefix;
+                self.last_key.clear();
+                append(&mut self.last_key, text, key.clone());
             }
-            let mut values = reader.values();
-            while let Some(end) = memchr::memchr(b'\n', values) {
-                let (value, rest) = values.split_at(end + 1);
-                out.extend_from_slice(key);
-                out.extend_from_slice(separator);
-                out.extend_from_slice(value);
+            while !values.is_empty()
+                && let Some(length) = find_line_end(&text[values.start..])
+            {
+                append(out, text, key.clone());
+                match separator {
+                    &[byte] => out.push(byte),
+                    _ => out.extend_from_slice(separator),
+                }
+                append(out, text, values.start..values.start + length + 1);
+                values.start += length + 1;
                 self.records += 1;
-                values = rest;
             }
-            self.merged_bytes += reader.group_bytes() as u64;
             self.replay(winner)?;
         }
         Ok(false)
@@ -97,6 +104,7 @@ impl<'a> Merge<'a> {
                 .map(|segment| SegmentReader::new(spill, segment))
                 .collect(),
             tree: vec![Player { prefix: ENDED, index: 0 }; count.max(1)],
+            last_prefix: ENDED,
             last_key: Vec::new(),
             merged_bytes: 0,
             keys: 0,
@@ -111,7 +119,8 @@ impl<'a> Merge<'a> {
     fn into_segment(mut self, spill: &Spill) -> Result<Option<Segment>, Failure> {
         let mut writer = SegmentWriter::new(spill);
         while let Some(winner) = self.winner() {
-            writer.write(self.readers[winner].key(), once(self.readers[winner].values()))?;
+            let Group { text, key, values } = self.readers[winner].group();
+            writer.write(text, key, once(values))?;
             self.replay(winner)?;
         }
         writer.finish()
@@ -148,13 +157,14 @@ impl<'a> Merge<'a> {
         Ok(())
     }
 
+    #[inline]
     fn advance(&mut self, index: usize) -> Result<Player, Failure> {
         let reader = &mut self.readers[index];
         if !reader.advance()? {
             return Ok(Player { prefix: ENDED, index });
         }
-        let (text, length) = reader.key_onwards();
-        Ok(Player { prefix: self.order.prefix(text, length), index })
+        let Group { text, key, .. } = reader.group();
+        Ok(Player { prefix: self.order.prefix(&text[key.start..], key.len()), index })
     }
 
     fn beats(&self, a: Player, b: Player) -> bool {

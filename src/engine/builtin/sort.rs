@@ -8,17 +8,19 @@ use super::settings::Settings;
 use super::spill::{Segment, SegmentWriter, Spill};
 
 /// A larger batch falls out of the processor's caches, and stalls the mapper while it is sorted.
-const LARGEST_BATCH: usize = 16 << 20;
+const LARGEST_BATCH: usize = 4 << 20;
 
 /// Keys that agree for longer than this are compared whole.
 const DEEPEST_PREFIX: usize = 9 * PREFIX_BYTES;
 
 /// A line of the batch.
 #[derive(Clone, Copy)]
+#[repr(C, packed(4))]
 struct Entry {
     prefix: u64,
     start: u32,
     key_length: u32,
+    end: u32,
 }
 
 impl Entry {
@@ -53,10 +55,11 @@ impl<'a> Sorter<'a> {
     pub fn add(&mut self, lines: &[u8]) -> Result<(), Failure> {
         let offset = self.text.len();
         self.text.extend_from_slice(lines);
-        self.entries.extend(self.settings.map_output.records(lines).map(|(key, _)| Entry {
+        self.entries.extend(self.settings.map_output.records(lines).map(|(key, value)| Entry {
             prefix: prefix(&lines[key.start..], key.len()),
             start: (offset + key.start) as u32,
             key_length: key.len() as u32,
+            end: (offset + value.end) as u32,
         }));
         if self.text.len() + size_of_val(&*self.entries) >= self.batch_bytes {
             self.spill_batch()?;
@@ -78,14 +81,18 @@ impl<'a> Sorter<'a> {
                 order.compare(a.key(text), b.key(text))
             }),
         }
+        let separator_length = settings.map_output.separator.len();
         let mut writers: Vec<_> =
             (0..settings.reducers).map(|_| SegmentWriter::new(self.spill)).collect();
         for group in self.entries.chunk_by(|a, b| a.has_key_of(b, text)) {
-            let key = group[0].key(text);
+            let (start, key) = (group[0].start as usize, group[0].key(text));
             let values = group.iter().map(|entry| {
-                &text[settings.map_output.value_after(text, entry.start as usize + key.len())]
+                // A line with no separator has only its LF as a value.
+                let end = entry.end as usize;
+                (entry.start as usize + key.len() + separator_length).min(end - 1)..end
             });
-            writers[settings.partitioner.partition(key, settings.reducers)].write(key, values)?;
+            let writer = &mut writers[settings.partitioner.partition(key, settings.reducers)];
+            writer.write(text, start..start + key.len(), values)?;
         }
         for (partition, writer) in writers.into_iter().enumerate() {
             self.segments.extend(writer.finish()?.map(|segment| (partition, segment)));
@@ -101,7 +108,7 @@ impl<'a> Sorter<'a> {
 fn sort_by_bytes(entries: &mut [Entry], text: &[u8], depth: usize) {
     entries.sort_by_key(|entry| entry.prefix);
     let depth = depth + PREFIX_BYTES;
-    for tied in entries.chunk_by_mut(|a, b| a.prefix == b.prefix) {
+    for tied in entries.chunk_by_mut(|a, b| { a.prefix } == { b.prefix }) {
         if tied.len() == 1 || !goes_on(tied[0].prefix) {
             continue;
         }

@@ -11,9 +11,10 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::failure::{Context as _, Failure};
+use super::lines::append;
 
 /// An extent ends with the first value that takes it past this size.
-const EXTENT_BYTES: usize = 32 << 10;
+const EXTENT_BYTES: usize = 16 << 10;
 
 const HEADER_BYTES: usize = 8;
 
@@ -60,19 +61,20 @@ impl<'a> SegmentWriter<'a> {
         Self { spill, extents: Vec::new(), buffer: Vec::new() }
     }
 
-    /// Writes values of one key. Each item is one or more values that end in LF.
-    pub fn write<'v>(
+    /// Writes a key of `text` with some of its values. Each item is one or more that end in LF.
+    pub fn write(
         &mut self,
-        key: &[u8],
-        mut values: impl ExactSizeIterator<Item = &'v [u8]>,
+        text: &[u8],
+        key: Range<usize>,
+        mut values: impl ExactSizeIterator<Item = Range<usize>>,
     ) -> Result<(), Failure> {
         while values.len() > 0 {
             let header = self.buffer.len();
             self.buffer.extend_from_slice(&(key.len() as u64).to_le_bytes());
-            self.buffer.extend_from_slice(key);
+            append(&mut self.buffer, text, key.clone());
             let values_start = self.buffer.len();
             for value in values.by_ref() {
-                self.buffer.extend_from_slice(value);
+                append(&mut self.buffer, text, value);
                 if self.buffer.len() >= EXTENT_BYTES {
                     break;
                 }
@@ -120,6 +122,7 @@ impl<'a> SegmentReader<'a> {
     }
 
     /// Moves to the next group, and tells whether there is one.
+    #[inline]
     pub fn advance(&mut self) -> Result<bool, Failure> {
         if self.group_end == self.buffer.len() {
             let Some((offset, length)) = self.extents.next() else { return Ok(false) };
@@ -140,17 +143,20 @@ impl<'a> SegmentReader<'a> {
         &self.buffer[self.key.clone()]
     }
 
-    /// The key with all that follows it in memory, and the key's length.
-    pub fn key_onwards(&self) -> (&[u8], usize) {
-        (&self.buffer[self.key.start..], self.key.len())
+    pub fn group(&self) -> Group<'_> {
+        Group { text: &self.buffer, key: self.key.clone(), values: self.key.end..self.group_end }
     }
+}
 
-    pub fn values(&self) -> &[u8] {
-        &self.buffer[self.key.end..self.group_end]
-    }
+/// A key and values of it, as ranges of `text`.
+pub(super) struct Group<'a> {
+    pub text: &'a [u8],
+    pub key: Range<usize>,
+    pub values: Range<usize>,
+}
 
-    /// The size of the group as stored.
-    pub fn group_bytes(&self) -> usize {
-        HEADER_BYTES + self.group_end - self.key.start
+impl Group<'_> {
+    pub fn stored_bytes(&self) -> usize {
+        HEADER_BYTES + self.key.len() + self.values.len()
     }
 }

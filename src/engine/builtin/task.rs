@@ -190,7 +190,7 @@ impl<'a> Task<'a> {
         self.container.run(combiner, &mut source, &mut |lines| {
             written += count_lines(lines);
             let mut records = settings.reduce_output.records(lines);
-            records.try_for_each(|(key, value)| writer.write(&lines[key], once(&lines[value])))
+            records.try_for_each(|(key, value)| writer.write(lines, key, once(value)))
         })?;
         self.count("COMBINE_INPUT_RECORDS", merge.records);
         self.count("COMBINE_OUTPUT_RECORDS", written);
