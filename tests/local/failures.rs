@@ -89,7 +89,7 @@ fn a_full_disk_under_a_part_file() {
 
 #[test]
 fn a_full_disk_under_the_spill_file() {
-    let sandbox = after_a_good_run("cat", "");
+    let sandbox = after_a_good_run("awk '{ print NR $0 }'", "");
     let limited = "trap '' XFSZ; ulimit -f 400; exec \"$0\" apply --yes";
     Outcome::of(sandbox.program("sh").args(["-c", limited, env!("CARGO_BIN_EXE_rjob")]))
         .failure()

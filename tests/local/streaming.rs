@@ -106,7 +106,7 @@ impl Streaming {
         let [work_dir, log_dir] = ["work", "logs"].map(|name| self.sandbox.path(name));
         [&work_dir, &log_dir].into_iter().try_for_each(fs::create_dir).unwrap();
         LocalJob {
-            id: "7".to_owned(),
+            id: "local_7".to_owned(),
             site,
             conf,
             splits,

@@ -53,7 +53,7 @@ pub(super) fn of_task(
 
 /// What job, task and attempt ids share. Scripts split those at underscores.
 pub(super) fn job_number(job: &LocalJob) -> String {
-    format!("local{}_0001", job.id.replace(|c: char| !c.is_ascii_alphanumeric(), ""))
+    format!("{}_0001", job.id.replace(|c: char| !c.is_ascii_alphanumeric(), ""))
 }
 
 fn export(variables: &mut Variables, settings: &Settings, name: &str, value: &str) {
