@@ -9,7 +9,8 @@ use super::tree::Node;
 use crate::diagnostic::{Diagnostic, Diagnostics, Source, Span};
 use crate::job::LocalPath;
 
-const MANIFEST_NAMES: [&str; 3] = ["rjob.toml", "rjob.yaml", "rjob.yml"];
+/// What a project's manifest may be called.
+pub const MANIFEST_NAMES: [&str; 3] = ["rjob.toml", "rjob.yaml", "rjob.yml"];
 
 /// Finds the manifest in `start` or the nearest folder above it.
 pub fn find(start: &Path) -> Result<PathBuf, Diagnostic> {

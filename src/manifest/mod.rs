@@ -26,7 +26,7 @@ mod tree;
 use std::path::PathBuf;
 
 pub use explain::explain;
-pub use files::find;
+pub use files::{MANIFEST_NAMES, find};
 pub use graph::Graph;
 pub use load::load;
 pub use schema::schema;

@@ -67,3 +67,57 @@ project: p",
 fn schema_prints_the_schema_with_no_project() {
     assert_eq!(Sandbox::new().rjob("schema").success().stdout, rjob::manifest::schema());
 }
+
+#[test]
+fn graph_draws_fleets_or_their_instances() {
+    let sandbox = Sandbox::with_manifest(
+        r#"project = 'p'
+defaults.classes = {}
+jobs.end = { input = 'parts', output = 'end' }
+jobs.part = { for-each.x = ['a', '"<b>`'], input = 'in', output = 'parts/{{ x }}' }
+jobs.mail = { input = 'in', output = 'mail', after = 'end' }"#,
+    );
+    let fleets = "flowchart LR
+  j0[[\"part (2 jobs)\"]]
+  j1[\"end\"]
+  j2[\"mail\"]
+  j0 --> j1
+  j1 -.-> j2
+";
+    assert_eq!(sandbox.rjob("graph").success().stdout, fleets);
+    let instances = sandbox.rjob("graph +end --expand").success().never_says("mail");
+    instances.stdout_has("j1[\"part/#34;#60;b#62;#96;\"]").stdout_has("j1 --> j2");
+    let json = sandbox.rjob("graph mail --format json").success().json();
+    assert_eq!(
+        json["jobs"],
+        serde_json::json!([{ "name": "mail", "needs": ["end"], "reads": [] }])
+    );
+}
+
+#[test]
+fn init_writes_a_project_that_runs_at_once() {
+    // A cluster in the environment must not draw the first run away from this machine.
+    let sandbox = Sandbox::new().with_env("HADOOP_CONF_DIR", "/nonexistent");
+    for (format, folder) in [("toml", "Größe 1"), ("yaml", "2027")] {
+        sandbox
+            .rjob(&format!("init '{folder}' --format {format}"))
+            .success()
+            .stdout_has("rjob apply");
+        crate::examples::apply_once(&sandbox, &format!("-C '{folder}'"));
+        sandbox.rjob(&format!("cat views -C '{folder}'")).success().stdout_has("/home\t3\n");
+        assert!(sandbox.read(&format!("{folder}/rjob.{format}")).contains("./rjob.schema.json\n"));
+        assert_eq!(sandbox.read(&format!("{folder}/rjob.schema.json")), rjob::manifest::schema());
+    }
+}
+
+#[test]
+fn init_overwrites_nothing() {
+    for existing in ["rjob.yml", "sum.awk"] {
+        let sandbox = Sandbox::new();
+        sandbox.write(existing, "mine").rjob("init").exits(1).says(existing);
+        assert_eq!(std::fs::read_dir(sandbox.root()).unwrap().count(), 1);
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(".gitignore", "mine").rjob("init").success();
+    assert_eq!(sandbox.read(".gitignore"), "mine");
+}

@@ -4,10 +4,14 @@
 mod support;
 
 mod commands;
+mod diff;
 mod examples;
+mod fleets;
 mod formats;
 mod graph;
 mod keys;
+mod layers;
 mod project;
 mod schema;
 mod targets;
+mod templates;

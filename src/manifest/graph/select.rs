@@ -12,10 +12,14 @@ use crate::hadoop::glob::Glob;
 use crate::hadoop::path::FsPath;
 use crate::job::Job;
 use crate::manifest::decode::suggest;
+use crate::manifest::time::Time;
 
-/// A range of numbers as plans print it, such as `{01..31}` or `{01..05,09}`.
-static RANGE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"([0-9]{1,5})\.\.([0-9]{1,5})").expect("the pattern is fixed"));
+/// A range as plans print it between braces: of times, as in `{2026-11..2027-02}`, or of numbers, as
+/// in `{01..05,09}`.
+static RANGE: LazyLock<Regex> = LazyLock::new(|| {
+    let (time, number) = ("([0-9]{4}-[0-9T:-]+)", "([0-9]{1,5})");
+    Regex::new(&format!(r"{time}\.\.{time}|{number}\.\.{number}")).expect("the pattern is fixed")
+});
 
 /// Jobs by their names.
 pub(super) struct Names<'a>(Trie<'a>);
@@ -31,7 +35,11 @@ impl<'a> Names<'a> {
 
     /// The jobs whose names match `pattern`, or start with what it matches and a slash.
     pub fn find(&self, pattern: &str, jobs: &[Job]) -> Result<Vec<usize>, Diagnostic> {
-        let expanded = if pattern.contains('{') { expand_ranges(pattern) } else { pattern.into() };
+        let expanded = if pattern.contains("..") && pattern.contains('{') {
+            expand_ranges(pattern, jobs)
+        } else {
+            pattern.into()
+        };
         let glob = Glob::parse(&FsPath::new(&expanded)).map_err(|cause| {
             Diagnostic::error("invalid-value", format!("`{pattern}` is not a valid glob: {cause}"))
         })?;
@@ -45,11 +53,23 @@ impl<'a> Names<'a> {
     }
 }
 
-fn expand_ranges(pattern: &str) -> String {
+fn expand_ranges(pattern: &str, jobs: &[Job]) -> String {
     let expand = |range: &Captures<'_>| {
-        let [first, last] = [1, 2].map(|end| range[end].parse::<u32>().unwrap_or_default());
-        let width = range[1].len();
-        (first..=last).map(|number| format!("{number:0width$}")).join(",")
+        let (whole, [first, last]) = range.extract();
+        let listed = match (first.parse::<u32>(), last.parse()) {
+            (Ok(from), Ok(to)) => (from..=to).map(|it| format!("{it:0>0$}", first.len())).join(","),
+            // Times sort as text does.
+            _ => {
+                let components = jobs.iter().flat_map(|job| job.name.split('/'));
+                let is_time = |it: &&str| it.len() == first.len() && Time::parse(it).is_some();
+                components
+                    .filter(|it| (first..=last).contains(it))
+                    .unique()
+                    .filter(is_time)
+                    .join(",")
+            }
+        };
+        if listed.is_empty() { whole.to_owned() } else { listed }
     };
     RANGE.replace_all(pattern, expand).into_owned()
 }
