@@ -51,7 +51,7 @@ properties = { 'mapreduce.task.io.sort.mb' = 1, kept = 2 }")
     let expected =
         ["files", "heapsize.map", "heapsize.reduce", "kind", "properties.kept", "streaming.mapper"];
     assert_eq!((keys, &*settings["files"]), (expected.map(String::from).iter().collect(), "own"));
-    job("unset = 'qeueu'").fails("unknown-key", &[":6", "`queue`"]);
+    job("unset = 'qeue'").fails("unknown-key", &[":6", "`queue`"]);
     job("unset = 'streaming.reduce'").fails("unknown-key", &[":6", "`reducer`"]);
 }
 
