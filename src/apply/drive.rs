@@ -275,6 +275,7 @@ impl<'a> Applier<'a> {
     }
 
     async fn restore(&self, index: usize, slot: &Slot, head: &Head, version: &Version) -> Attempt {
+        self.folders.prepare(&*self.workspace.connection.fs, slot, Some(head)).await?;
         let claim = Head { note: None, ..head.then(Phase::Take(Some(version.clone()))) };
         if self.workspace.keeper(slot).advance(head, claim.clone()).await? != claim {
             return Ok(Step::LookAgain);
