@@ -4,20 +4,24 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use itertools::Itertools as _;
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::settle::{Ended, Settled, Watch};
-use super::{ApplyOptions, Event, Outcome, Workspace, for_each};
+use super::makers::{Look, Makers};
+use super::settle::Settled;
+use super::watch::{OwnRun, Watch};
+use super::{ApplyOptions, Event, Outcome, Workspace};
 use crate::diagnostic::Diagnostics;
 use crate::engine::Report;
 use crate::observe::{Observation, OutputState};
 use crate::plan::{Action, Case, JobPlan, Pins, Plan, Reason, Standing};
-use crate::store::{Ending, Folders, Head, Outlines, Phase, Slot, StoreResult, Swap, Version};
+use crate::store::{Ending, Folders, Head, Outlines, Phase, Slot, Version};
 
 /// How long the plan's own listings may stand in for new ones. The claim fails if the head has moved,
 /// and input that comes later only makes the next plan rerun.
 const FRESH: Duration = Duration::from_secs(2);
+
+const UNPLANNED_RUN: &str = "it needs a run that the saved plan did not show: plan again";
+const OVERTAKEN: &str = "another command replaced its output after the plan was made: plan again";
 
 /// What all jobs of one apply share.
 pub(super) struct Applier<'a> {
@@ -65,44 +69,75 @@ impl<'a> Applier<'a> {
     }
 
     pub async fn drive(&self, planned: &JobPlan) -> Outcome {
-        // Boxed, since hundreds of these wait at once and most of each lies idle.
-        Box::pin(self.converge(planned)).await.unwrap_or_else(Outcome::Error)
+        let converge = async {
+            let as_planned = self.plan.snapshot.get(&planned.job);
+            let mut task = Task {
+                applier: self,
+                planned,
+                makers: Makers::of(self.workspace, planned.job)?,
+                expected: as_planned.map(|seen| seen.current().cloned()),
+                has_attached: false,
+                published: None,
+            };
+            let has_needs = !self.workspace.graph.needs(planned.job).is_empty();
+            task.converge(as_planned.filter(|seen| !has_needs && seen.taken.elapsed() < FRESH))
+                .await
+        };
+        converge.await.unwrap_or_else(Outcome::Error)
     }
 
-    async fn converge(&self, planned: &JobPlan) -> Result<Outcome, Diagnostics> {
-        let (workspace, index) = (self.workspace, planned.job);
-        let read_slots =
-            workspace.graph.reads(index).iter().map(|&job| Ok((job, workspace.slot(job)?)));
-        let read_slots: HashMap<_, _> = read_slots.collect::<StoreResult<_>>()?;
-        let as_planned = self.plan.snapshot.get(&index);
-        let mut reusable = as_planned
-            .filter(|seen| workspace.graph.needs(index).is_empty() && seen.taken.elapsed() < FRESH)
-            .cloned();
-        let mut expected = as_planned.map(|seen| seen.current().cloned());
-        let mut unverified = self.options.pinned;
-        let mut attached = None;
+    /// Brings a head to rest.
+    pub async fn settle(
+        &self,
+        index: usize,
+        slot: &Slot,
+        head: Head,
+        own: Option<OwnRun<'_>>,
+    ) -> Result<Settled, Diagnostics> {
+        let tell = &|event| self.tell(event);
+        Watch { workspace: self.workspace, index, slot, options: self.options, tell }
+            .settle(head, own)
+            .await
+    }
+}
+
+/// One job's way through an apply.
+struct Task<'a> {
+    applier: &'a Applier<'a>,
+    planned: &'a JobPlan,
+    makers: Makers<'a>,
+    /// The published version that the approved plan saw, once that is known.
+    expected: Option<Option<Version>>,
+    /// Whether it has finished what another command began.
+    has_attached: bool,
+    /// The outcome of another command's run, if that ended well.
+    published: Option<Outcome>,
+}
+
+impl Task<'_> {
+    async fn converge(&mut self, fresh: Option<&Arc<Observation>>) -> Result<Outcome, Diagnostics> {
+        let (mut fresh, mut is_unverified) = (fresh.cloned(), self.applier.options.pinned);
         loop {
-            let seen = match reusable.take() {
+            let seen = match fresh.take() {
                 Some(seen) => seen,
-                None => match self.observe(index, &read_slots).await? {
-                    Ok(seen) => Arc::new(seen),
-                    Err(maker) => {
-                        return Ok(Outcome::Waiting(workspace.project.jobs[maker].name.clone()));
+                None => match self.makers.look().await? {
+                    Look::Seen(seen) => seen.into(),
+                    Look::Lacks(maker) => {
+                        return Ok(Outcome::Waiting(
+                            self.applier.workspace.project.jobs[maker].name.clone(),
+                        ));
                     }
                 },
             };
-            if std::mem::take(&mut unverified)
-                && let Some(refusal) = self.verify_pins(planned, &seen, &read_slots)
+            if std::mem::take(&mut is_unverified)
+                && let Some(refusal) = self.verify_pins(&seen)
             {
                 return Ok(refusal);
             }
-            let is_as_expected =
-                expected.get_or_insert_with(|| seen.current().cloned()).as_ref() == seen.current();
+            self.expected.get_or_insert_with(|| seen.current().cloned());
             let step = match seen.busy_head() {
-                Some(head) if seen.output == OutputState::InFlux => {
-                    self.attach(index, &seen, head, &mut attached).await
-                }
-                _ => self.act(planned, &seen, &read_slots, is_as_expected, &mut attached).await,
+                Some(head) if seen.output == OutputState::InFlux => self.attach(&seen, head).await,
+                _ => self.act(&seen).await,
             };
             if let Step::Done(outcome) = step? {
                 return Ok(outcome);
@@ -110,197 +145,97 @@ impl<'a> Applier<'a> {
         }
     }
 
-    /// Observes a job between two equal listings of its makers' heads, since a glob silently skips an
-    /// output that is moved aside. Gives instead a maker whose output is not to be had.
-    async fn observe(
-        &self,
-        index: usize,
-        read_slots: &HashMap<usize, Slot>,
-    ) -> StoreResult<Result<Observation, usize>> {
-        let workspace = self.workspace;
-        let job = &workspace.project.jobs[index];
-        let makers: Vec<_> = read_slots.iter().collect();
-        let list_heads = async || {
-            for_each(&makers, async |(_, slot)| self.resting_head(slot).await)
-                .await
-                .into_iter()
-                .collect::<StoreResult<Vec<_>>>()
-        };
-        let mut before = list_heads().await?;
-        loop {
-            if let Some(at) = before.iter().position(Option::is_none) {
-                return Ok(Err(*makers[at].0));
-            }
-            let seen = workspace.observer().observe(job, workspace.library.load(job)).await?;
-            let after = list_heads().await?;
-            if after == before {
-                return Ok(Ok(seen));
-            }
-            before = after;
-        }
-    }
-
-    /// Finishes any swap, and gives the head if it then has an output in place.
-    async fn resting_head(&self, slot: &Slot) -> StoreResult<Option<Head>> {
-        let keeper = self.workspace.keeper(slot);
-        let Some(head) = slot.head(keeper.fs).await? else {
-            return Ok(None);
-        };
-        let Swap::Rests(head) = keeper.swap(head, None).await? else {
-            return Ok(None);
-        };
-        let is_in_place = match &head.phase {
-            Phase::Run(run) => slot.record(keeper.fs, &run.id).await?.in_place,
-            _ => false,
-        };
-        Ok((head.current.is_some() && !is_in_place).then_some(head))
-    }
-
-    fn verify_pins(
-        &self,
-        planned: &JobPlan,
-        seen: &Observation,
-        read_slots: &HashMap<usize, Slot>,
-    ) -> Option<Outcome> {
-        let upstream = self.workspace.upstream(planned.job, |need| {
-            let was_pending =
-                self.places.get(&need).is_some_and(|&at| self.plan.jobs[at].action.is_work());
-            let standing = if was_pending { Standing::Pending } else { Standing::Settled };
-            (standing, read_slots.get(&need).map_or(&[], Slot::outputs))
+    fn verify_pins(&self, seen: &Observation) -> Option<Outcome> {
+        let Applier { workspace, plan, places, .. } = self.applier;
+        let upstream = self.makers.upstream(|need| match places.get(&need) {
+            Some(&at) if plan.jobs[at].action.is_work() => Standing::Pending,
+            _ => Standing::Settled,
         });
-        let moved = planned.pins.moved(&Pins::of(
-            seen,
-            &upstream,
-            &self.workspace.connection.setup.namespace,
-        ));
+        let now = Pins::of(seen, &upstream, &workspace.connection.setup.namespace);
+        let moved = self.planned.pins.moved(&now).join(" and ");
         (!moved.is_empty()).then(|| {
-            Outcome::Refused(format!(
-                "its {} changed after the plan was saved: plan again",
-                moved.iter().join(" and ")
-            ))
+            Outcome::Refused(format!("its {moved} changed after the plan was saved: plan again"))
         })
     }
 
     /// Sees another command's work to its end.
-    async fn attach(
-        &self,
-        index: usize,
-        seen: &Observation,
-        head: &Head,
-        attached: &mut Option<Option<Ended>>,
-    ) -> Attempt {
+    async fn attach(&mut self, seen: &Observation, head: &Head) -> Attempt {
         if let Phase::Clear(run) | Phase::Run(run) = &head.phase {
-            self.tell(Event::Attached(index, run.id.clone()));
+            self.applier.tell(Event::Attached(self.planned.job, run.id.clone()));
         }
-        let ended = match self.settle(index, &seen.slot, head.clone(), None).await? {
-            Ok(ended) => ended,
-            Err(outcome) => return Ok(Step::Done(outcome)),
-        };
-        match ended {
+        self.has_attached = true;
+        match self.applier.settle(self.planned.job, &seen.slot, head.clone(), None).await? {
+            Settled::Left(outcome) => return Ok(Step::Done(outcome)),
             // That run was this apply's attempt.
-            Some(ended)
-                if matches!(ended.ending, Ending::Failed | Ending::Killed)
-                    && ended.version.fingerprint == seen.fingerprint =>
+            Settled::Ended { ending: Ending::Failed | Ending::Killed, fingerprint, outcome }
+                if fingerprint == seen.fingerprint =>
             {
-                Ok(Step::Done(ended.into_outcome()))
+                return Ok(Step::Done(outcome));
             }
-            ended => {
-                *attached = Some(ended.filter(|ended| ended.ending == Ending::Succeeded));
-                Ok(Step::LookAgain)
+            Settled::Ended { ending: Ending::Succeeded, outcome, .. } => {
+                self.published = Some(outcome)
             }
+            Settled::Ended { .. } | Settled::Swapped => {}
         }
+        Ok(Step::LookAgain)
     }
 
-    /// Decides anew for an idle head, and does that.
-    async fn act(
-        &self,
-        planned: &JobPlan,
-        seen: &Observation,
-        read_slots: &HashMap<usize, Slot>,
-        is_as_expected: bool,
-        attached: &mut Option<Option<Ended>>,
-    ) -> Attempt {
-        let (workspace, index) = (self.workspace, planned.job);
-        let upstream = workspace.upstream(index, |need| {
-            (Standing::Settled, read_slots.get(&need).map_or(&[], Slot::outputs))
-        });
-        let job = &workspace.project.jobs[index];
-        let was_asked_for = planned.reasons.contains(&Reason::request());
+    /// Decides anew for a head at rest, and does that.
+    async fn act(&mut self, seen: &Observation) -> Attempt {
+        let Applier { workspace, options, outlines, .. } = self.applier;
+        let JobPlan { job: index, action: planned, reasons, .. } = self.planned;
+        let is_as_expected =
+            self.expected.as_ref().is_some_and(|version| version.as_ref() == seen.current());
         let case = Case {
-            index,
-            job,
+            index: *index,
+            job: &workspace.project.jobs[*index],
             seen,
-            upstream: &upstream,
-            forced: was_asked_for && is_as_expected,
-            retry_failed: matches!(planned.action, Action::Create | Action::Rerun)
-                && attached.is_none(),
+            upstream: &self.makers.upstream(|_| Standing::Settled),
+            forced: is_as_expected && reasons.contains(&Reason::request()),
+            retry_failed: matches!(planned, Action::Create | Action::Rerun) && !self.has_attached,
             namespace: &workspace.connection.setup.namespace,
-            outlines: &self.outlines,
+            outlines,
         };
         let decision = case.decide()?;
-        // Another command has just made what this one wanted, even where the job always reruns.
+        // What another command has just made will do, even where the job always reruns.
         let is_done =
             decision.action == Action::Unchanged || (!is_as_expected && seen.is_up_to_date());
-        let outcome = match decision.action {
-            _ if is_done => match (attached.take(), seen.current()) {
-                (Some(Some(ended)), _) => ended.into_outcome(),
-                (Some(None), Some(current)) if !is_as_expected => {
-                    let paths = seen.slot.outputs().to_vec();
-                    Outcome::Published {
-                        run: current.id.clone(),
-                        paths,
-                        duration: None,
-                        report: Report::default(),
-                    }
-                }
-                _ => Outcome::Unchanged,
-            },
-            action if !action.is_work() => Outcome::of_idle(&decision),
-            _ if planned.action == Action::Attach && self.options.pinned => Outcome::Waiting(
-                "it needs a run that the saved plan did not show: plan again".to_owned(),
-            ),
-            _ if planned.action != Action::Attach && !is_as_expected => Outcome::Refused(
-                "another command replaced its output after the plan was made: plan again"
-                    .to_owned(),
-            ),
-            _ if self.options.interrupt.is_cancelled() => {
-                Outcome::Skipped("interrupted".to_owned())
+        let outcome = match (decision.action, seen.current()) {
+            (_, Some(current)) if is_done && self.has_attached && !is_as_expected => {
+                self.published.take().unwrap_or_else(|| {
+                    let (run, paths) = (current.id.clone(), seen.slot.outputs().to_vec());
+                    Outcome::Published { run, paths, duration: None, report: Report::default() }
+                })
             }
-            Action::Restore if let (Some(head), Some(version)) = (&seen.head, &seen.restorable) => {
-                return self.restore(index, &seen.slot, head, version).await;
+            _ if is_done => Outcome::Unchanged,
+            (action, _) if !action.is_work() => Outcome::of_idle(&decision),
+            _ if *planned == Action::Attach && options.pinned => {
+                Outcome::Waiting(UNPLANNED_RUN.to_owned())
             }
-            _ => return self.run(index, seen).await,
+            _ if *planned != Action::Attach && !is_as_expected => {
+                Outcome::Refused(OVERTAKEN.to_owned())
+            }
+            _ if options.interrupt.is_cancelled() => Outcome::Skipped("interrupted".to_owned()),
+            (Action::Restore, _)
+                if let (Some(head), Some(version)) = (&seen.head, &seen.restorable) =>
+            {
+                return self.restore(&seen.slot, head, version).await;
+            }
+            _ => return self.applier.run(*index, seen).await,
         };
         Ok(Step::Done(outcome))
     }
 
-    async fn restore(&self, index: usize, slot: &Slot, head: &Head, version: &Version) -> Attempt {
-        self.folders.prepare(&*self.workspace.connection.fs, slot, Some(head)).await?;
+    async fn restore(&self, slot: &Slot, head: &Head, version: &Version) -> Attempt {
+        let keeper = self.applier.workspace.keeper(slot);
+        self.applier.folders.prepare(keeper.fs, slot, Some(head)).await?;
         let claim = Head { note: None, ..head.then(Phase::Take(Some(version.clone()))) };
-        if self.workspace.keeper(slot).advance(head, claim.clone()).await? != claim {
+        if keeper.advance(head, claim.clone()).await? != claim {
             return Ok(Step::LookAgain);
         }
-        let outcome = self.settle(index, slot, claim, None).await?.err();
-        Ok(Step::Done(outcome.unwrap_or_else(|| Outcome::Restored(slot.outputs().to_vec()))))
-    }
-
-    /// Brings the head to rest, and gives the run that ended on the way, or else how the job is left.
-    pub async fn settle(
-        &self,
-        index: usize,
-        slot: &Slot,
-        head: Head,
-        own: Option<super::settle::OwnRun<'_>>,
-    ) -> Result<Result<Option<Ended>, Outcome>, Diagnostics> {
-        let tell = |event| self.tell(event);
-        let watch =
-            Watch { workspace: self.workspace, index, slot, options: self.options, tell: &tell };
-        Ok(match watch.settle(head, own).await? {
-            Settled::Idle(ended) => Ok(ended.map(|ended| *ended)),
-            Settled::Running(id) => Err(Outcome::Detached(id)),
-            Settled::Blocked(path) => Err(Outcome::Refused(format!(
-                "someone else has made {path}: move it away and apply again, or accept it with `rjob adopt`; rjob's own output is kept"
-            ))),
-        })
+        Ok(Step::Done(match self.applier.settle(self.planned.job, slot, claim, None).await? {
+            Settled::Left(outcome) => outcome,
+            Settled::Swapped | Settled::Ended { .. } => Outcome::Restored(slot.outputs().to_vec()),
+        }))
     }
 }

@@ -1,7 +1,8 @@
 //! Adopts, rolls back, cleans and kills. Each is proposed first, which changes nothing, and then
 //! carried out only if the head has not moved since.
 
-use super::settle::{Settled, Watch};
+use super::settle::{Claimed, Settled};
+use super::watch::{Verdict, Watch};
 use super::{ApplyOptions, JobStatus, Workspace, for_each};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::engine::{Run, RunState};
@@ -296,10 +297,11 @@ impl Workspace {
         if self.engine.state(run).await? == RunState::Succeeded || watch.has_marker(run).await? {
             return too_late();
         }
-        let verdict = (Ending::Killed, format!("{} killed it", self.connection.setup.user));
-        match watch.conclude(&head, version, &record, run, verdict).await? {
-            Settled::Blocked(_) => Err(moved(&slot).into()),
-            Settled::Idle(_) | Settled::Running(_) => Ok(()),
+        let reason = format!("{} killed it", self.connection.setup.user);
+        let claimed = Claimed { head: &head, version, record: &record, run };
+        match watch.conclude(claimed, Verdict::new(Ending::Killed, reason)).await? {
+            Settled::Left(_) => Err(moved(&slot).into()),
+            Settled::Ended { .. } | Settled::Swapped => Ok(()),
         }
     }
 }

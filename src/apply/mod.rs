@@ -4,10 +4,12 @@ mod drive;
 mod event;
 mod history;
 mod maintenance;
+mod makers;
 mod planning;
 mod schedule;
 mod settle;
 mod start;
+mod watch;
 
 use std::sync::Arc;
 

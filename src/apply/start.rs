@@ -5,7 +5,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::drive::{Applier, Attempt, Step};
-use super::settle::OwnRun;
+use super::settle::Settled;
+use super::watch::OwnRun;
 use super::{Event, Outcome, Workspace};
 use crate::diagnostic::Diagnostics;
 use crate::engine::{Prepared, Run, RunRequest};
@@ -99,14 +100,11 @@ impl Applier<'_> {
             self.tell(Event::Started(index, id.clone()));
         }
         let own = OwnRun { id: &id, record: &record, was_refused: refusal.is_some() };
-        Ok(match (self.settle(index, &seen.slot, head, Some(own)).await?, refusal) {
-            (Err(outcome), _) => Step::Done(outcome),
-            (Ok(Some(ended)), Some(refusal)) if ended.ending == Ending::Abandoned => {
-                return Err(refusal);
-            }
-            (Ok(Some(ended)), _) => Step::Done(ended.into_outcome()),
-            (Ok(None), _) => Step::LookAgain,
-        })
+        match (self.settle(index, &seen.slot, head, Some(own)).await?, refusal) {
+            (Settled::Ended { ending: Ending::Abandoned, .. }, Some(refusal)) => Err(refusal),
+            (Settled::Ended { outcome, .. } | Settled::Left(outcome), _) => Ok(Step::Done(outcome)),
+            (Settled::Swapped, _) => Ok(Step::LookAgain),
+        }
     }
 
     /// A job that is run past its attempts, on request, gets as many again.

@@ -3,6 +3,7 @@
 pub mod cluster;
 mod inputs;
 mod output;
+mod replaced;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use std::time::Instant;
 pub use cluster::ClusterFacts;
 pub use inputs::{Listed, SeenInput};
 pub use output::OutputState;
+pub use replaced::replaced_input;
 
 use crate::artifact::JobArtifacts;
 use crate::hadoop::connection::Setup;
