@@ -6,13 +6,13 @@ use std::sync::Arc;
 use futures::{StreamExt as _, TryStreamExt as _};
 use rayon::prelude::*;
 
-use super::{JOBS_IN_FLIGHT, Workspace};
+use super::{JOBS_IN_FLIGHT, Workspace, for_each};
 use crate::check::{self, Subject};
 use crate::diagnostic::Diagnostics;
 use crate::hadoop::path::FsPath;
 use crate::observe::{ClusterFacts, Snapshot};
-use crate::plan::{Action, Case, Plan, PlanOptions, Standing, Upstream};
-use crate::store::{Outlines, StoreResult};
+use crate::plan::{Action, Case, JobPlan, LastRun, Plan, PlanOptions, Standing, Upstream};
+use crate::store::{Outlines, StoreResult, Version};
 
 impl Workspace {
     /// Observes the target and decides what each job needs. Writes nothing. The findings that come with
@@ -62,6 +62,7 @@ impl Workspace {
         if findings.has_errors() {
             return Err(findings);
         }
+        self.add_last_runs(&mut jobs, &snapshot).await?;
         snapshot.retain(|index, _| standings[index] == Standing::Pending);
         Ok((Plan { jobs, snapshot }, findings))
     }
@@ -112,6 +113,24 @@ impl Workspace {
             .buffer_unordered(JOBS_IN_FLIGHT)
             .try_collect()
             .await?)
+    }
+
+    /// A job that reruns though it has not changed itself had no record read to explain why.
+    async fn add_last_runs(&self, jobs: &mut [JobPlan], snapshot: &Snapshot) -> StoreResult<()> {
+        let fs = &*self.connection.fs;
+        let lacking = jobs
+            .iter_mut()
+            .filter(|plan| plan.action == Action::Rerun && snapshot[&plan.job].record.is_none());
+        let reads = for_each(lacking, async |plan| {
+            let seen = &snapshot[&plan.job];
+            if let Some(Version { id, .. }) = seen.current() {
+                let (record, result) =
+                    tokio::try_join!(seen.slot.record(fs, id), seen.slot.result(fs, id))?;
+                plan.last_run = LastRun::of(&record, result.as_ref());
+            }
+            Ok(())
+        });
+        reads.await.into_iter().collect()
     }
 
     async fn check(

@@ -91,11 +91,7 @@ impl Case<'_> {
             bytes: sum.bytes + size,
         });
         let last_run =
-            seen.record.as_ref().filter(|record| record.run.is_some()).map(|record| LastRun {
-                user: record.user.clone(),
-                commit: record.commit.clone(),
-                duration: seen.result.as_ref().and_then(|result| result.duration(record)),
-            });
+            seen.record.as_ref().and_then(|record| LastRun::of(record, seen.result.as_ref()));
         JobPlan {
             job: self.index,
             action: Action::Unchanged,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::diagnostic::Span;
 use crate::job::ReasonKind;
 use crate::observe::Snapshot;
+use crate::store::{Record, RunResult};
 
 /// What the user asks of a plan.
 #[derive(Clone, Debug, Default)]
@@ -141,6 +142,17 @@ pub struct LastRun {
     pub commit: Option<String>,
     /// How long it ran.
     pub duration: Option<std::time::Duration>,
+}
+
+impl LastRun {
+    /// What a record and its result tell; nothing for an adopted output.
+    pub fn of(record: &Record, result: Option<&RunResult>) -> Option<Self> {
+        record.run.is_some().then(|| Self {
+            user: record.user.clone(),
+            commit: record.commit.clone(),
+            duration: result.and_then(|result| result.duration(record)),
+        })
+    }
 }
 
 /// Hashes of the facts that a job's action rests on. A saved plan holds while they are the same.
