@@ -50,6 +50,17 @@ impl Segment {
         }
     }
 
+    /// The text that every match starts with.
+    pub fn prefix(&self) -> &str {
+        match &self.0 {
+            Form::Literal(name) => name,
+            Form::Pattern(tokens) => match tokens.first() {
+                Some(Token::Text(text)) => text,
+                _ => "",
+            },
+        }
+    }
+
     /// Whether a name matches.
     pub fn matches(&self, name: &str) -> bool {
         match &self.0 {
