@@ -7,12 +7,13 @@ use std::sync::Arc;
 use proptest::test_runner::{Config, RngSeed};
 use rjob::artifact::{JobArtifacts, Library};
 use rjob::check::{self, Subject};
-use rjob::diagnostic::{Diagnostic, Diagnostics};
+use rjob::diagnostic::{Diagnostic, Diagnostics, Severity};
 use rjob::hadoop::conf::JobConf;
 use rjob::hadoop::connection::Setup;
 use rjob::hadoop::environment::Environment;
 use rjob::job::Job;
 use rjob::manifest::{self, LoadOptions, Project};
+use rjob::observe::ClusterFacts;
 use rjob::translate;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
@@ -22,6 +23,7 @@ pub struct Loaded {
     pub project: Project,
     pub setup: Setup,
     pub library: Library,
+    pub cluster: Option<ClusterFacts>,
 }
 
 impl Loaded {
@@ -46,7 +48,7 @@ impl Loaded {
             Err(errors) => panic!("{errors}\n{tables}"),
         };
         let setup = Setup::load(&project.target.spec, &environment).unwrap();
-        Self { project, setup, library: Library::default() }
+        Self { project, setup, library: Library::default(), cluster: None }
     }
 
     /// A project of one job `j` with these keys, an input and an output.
@@ -88,11 +90,37 @@ impl Loaded {
             job,
             artifacts,
             setup: &self.setup,
-            cluster: None,
+            cluster: self.cluster.as_ref(),
             runs,
         });
         check::check(&subjects.collect::<Vec<_>>()).into_iter().collect()
     }
+}
+
+/// Each finding as `error code` or `warning code`, joined by commas.
+pub fn verdict<'a>(findings: impl IntoIterator<Item = &'a Diagnostic>) -> String {
+    let each = findings.into_iter().map(|finding| {
+        assert!(finding.span.is_some(), "{finding:?} has no place");
+        let severity = if finding.severity == Severity::Error { "error" } else { "warning" };
+        format!("{severity} {}", finding.code)
+    });
+    each.collect::<Vec<_>>().join(", ")
+}
+
+/// Checks one job for each row of keys, verdict, and words that its findings must hold.
+#[track_caller]
+pub fn assert_verdicts(sandbox: &Sandbox, head: &str, rows: &[(&str, &str, &str)]) {
+    let wrong = rows.iter().filter_map(|(keys, expected, words)| {
+        let findings = Loaded::new(sandbox, &format!("{head}\n{}", job("j", keys))).findings(true);
+        let text = findings
+            .iter()
+            .map(|it| format!("{} | {}\n", it.message, it.help.as_deref().unwrap_or_default()));
+        let (verdict, text) = (verdict(&findings), text.collect::<String>());
+        (verdict != *expected || !text.contains(words))
+            .then(|| format!("{keys}\n=> {verdict}\n{text}"))
+    });
+    let wrong: Vec<_> = wrong.collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 /// A job's table, with an input and an output unless `keys` has them.

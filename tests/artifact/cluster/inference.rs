@@ -97,7 +97,7 @@ fn a_damaged_class_file_is_refused_without_a_panic() {
     for index in 0..archive.len() {
         let mut sound = Vec::new();
         archive.by_index(index).unwrap().read_to_end(&mut sound).unwrap();
-        assert!(Class::parse(&sound).unwrap().name.starts_with("acme."));
+        assert_eq!(Class::parse(&sound).unwrap().java_release, Some(8));
         refused += (0..400).filter(|_| Class::parse(&mutate(&sound, &mut random)).is_err()).count();
     }
     assert!(refused > 100 * archive.len());

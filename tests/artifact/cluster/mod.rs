@@ -1,7 +1,9 @@
 //! Tests that need a Java compiler, Hadoop's jars or the cluster.
 
 mod arrival;
+mod class_checks;
 mod inference;
+mod oracle;
 
 use crate::support::{Jar, Sandbox};
 
@@ -14,6 +16,7 @@ fn with_jars() -> Sandbox {
     let jar = Jar::new()
         .file("acme/Sound.java", include_str!("../java/acme/Sound.java"))
         .file("acme/Faulty.java", include_str!("../java/acme/Faulty.java"))
+        .file("Submit.java", include_str!("../java/Submit.java"))
         .against(&library)
         .build();
     let sandbox = Sandbox::new();

@@ -5,6 +5,7 @@ import java.io.DataOutput;
 import java.io.IOException;
 import org.apache.hadoop.io.*;
 import org.apache.hadoop.mapreduce.Mapper;
+import org.apache.hadoop.mapreduce.Reducer;
 
 /** Classes that compile, and that Hadoop fails on. */
 public class Faulty {
@@ -24,6 +25,11 @@ public class Faulty {
         throws IOException, InterruptedException {
       context.write(new Text(lib.Words.first(line.toString())), line);
     }
+  }
+
+  /** Takes an Iterator, as the old API does, so Hadoop never calls it. */
+  public static class NeverCalled extends Reducer<Text, IntWritable, Text, IntWritable> {
+    protected void reduce(Text key, java.util.Iterator<IntWritable> values, Context context) {}
   }
 
   /** Has no constructor without arguments, and cannot be compared. */

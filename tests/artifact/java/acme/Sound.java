@@ -11,6 +11,11 @@ import org.apache.hadoop.mapreduce.Reducer;
 
 /** Classes that Hadoop runs. */
 public class Sound {
+  /** Uses a library of which the nodes have a version too. */
+  public static class UsesGuava extends Mapper<LongWritable, Text, LongWritable, Text> {
+    private final String padding = com.google.common.base.Strings.repeat(" ", 2);
+  }
+
   public static void main(String[] args) {}
 
   public static class Lengths extends Mapper<LongWritable, Text, Text, IntWritable> {
