@@ -71,7 +71,9 @@ fn check_value(
         let message = format!("`{written}` expects {}", known.value_type.expected());
         return Some(finding(is_certain, "property-type", message).with_label(label));
     }
-    if known.value_type == ValueType::Class && !value.contains("${") {
+    // Hadoop reads some class names, such as a codec's, as text.
+    let is_class = known.value_type == ValueType::Class || value.starts_with("org.apache.hadoop.");
+    if is_class && ValueType::Class.accepts(value) && !value.contains("${") {
         let is_checked = examined.classes().iter().any(|(_, name)| *name == value.trim());
         return if is_checked {
             None

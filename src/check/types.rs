@@ -148,15 +148,17 @@ impl Flow<'_> {
                     simple(class),
                     PARTS[index]
                 );
-                let is_called =
-                    role != Partitioner || examined.conf.integer("mapreduce.job.reduces") > Some(1);
-                let finding = finding(
-                    stage.handler == Handler::Typed && is_called,
-                    "reduce-type-mismatch",
-                    message,
-                )
-                .with_label(format!("ClassCastException: {given} cannot be cast to {taken}"))
-                .with_help("make it take what the mapper emits");
+                let is_certain = match role {
+                    Partitioner => {
+                        stage.handler == Handler::Typed
+                            && examined.conf.integer("mapreduce.job.reduces") > Some(1)
+                    }
+                    _ if index == 0 => stage.handler == Handler::Typed,
+                    _ => reads_values(&stage),
+                };
+                let finding = finding(is_certain, "reduce-type-mismatch", message)
+                    .with_label(format!("ClassCastException: {given} cannot be cast to {taken}"))
+                    .with_help("make it take what the mapper emits");
                 self.report(role, class, finding);
                 continue;
             }
@@ -207,6 +209,13 @@ impl Flow<'_> {
             ));
         self.report(OUTPUT[index], class, finding);
     }
+}
+
+/// Whether a reducer looks at its values, and so casts them. Hadoop's own reducers do.
+fn reads_values(reducer: &Stage) -> bool {
+    reducer.ancestry.classes.first().is_some_and(|class| {
+        class.java_release.is_none() || class.references.iter().any(|it| it == "java.util.Iterator")
+    })
 }
 
 /// The first of key and value on which two pairs `clash`: its index, and the two classes' names.

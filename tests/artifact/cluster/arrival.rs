@@ -30,10 +30,12 @@ fn env_and_words_arrive_exactly() {
     let words =
         VALUES.iter().chain(&["é"]).map(|word| literal(word)).collect::<Vec<_>>().join(", ");
     let shared = format!("input = \"{folder}/in\"\nreducers = 0\nenv = {{ {env} }}");
-    // Not executable, and in hex because streaming would cut the lines at tabs.
-    sandbox.write(
+    // Not executable, and in hex because streaming would cut the lines at tabs. The assertion is the
+    // ground for the warning `module-not-on-path`.
+    sandbox.write("helper.py", "").write(
         "show.py",
-        "#!/usr/bin/env python3\nimport os, sys\nsys.stdin.read()\n\
+        "#!/usr/bin/env python3\nimport importlib.util, os, sys\nsys.stdin.read()\n\
+         assert os.path.exists('helper.py') and not importlib.util.find_spec('helper')\n\
          values = [os.environ['V%d' % n] for n in range(8)] + sys.argv[1:]\n\
          print(b'\\0'.join(map(os.fsencode, values)).hex())\n",
     );
@@ -58,7 +60,7 @@ properties = {{ "mapreduce.job.ubertask.enable" = true }}
 [jobs.streaming]
 {shared}
 output = "{folder}/streaming"
-files = "show.py"
+files = ["show.py", "helper.py"]
 streaming.mapper = ["show.py", {words}]
 properties = {{ "mapreduce.job.ubertask.enable" = true, "mapreduce.job.maps" = 1 }}
 "#,

@@ -105,7 +105,7 @@ const JOBS: &[(&str, &str, &str)] = &[
         "Invalid \"mapreduce.task.io.sort.mb\"",
     ),
     (
-        "streaming.mapper = 'cat'\nproperties.mapreduce.job.maps = 'two'",
+        "streaming.mapper = 'cat'\nproperties.mapreduce.task.io.sort.factor = 'two'",
         "error property-type",
         "NumberFormatException",
     ),
