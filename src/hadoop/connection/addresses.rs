@@ -67,6 +67,7 @@ impl Addresses<'_> {
             "mapreduce.jobhistory.address",
             "yarn.resourcemanager.hostname",
             "yarn.resourcemanager.address",
+            "fs.defaultFS",
         ];
         self.web_address(scheme, &hosts, &[web.to_owned()], port)
     }

@@ -55,8 +55,10 @@ impl Network {
     }
 
     fn build(&self, tls: bool) -> reqwest::Result<reqwest::Client> {
+        #[expect(deprecated, reason = "ring lacks only post-quantum key exchange, as Java does")]
+        let provider = rustls::crypto::ring::default_provider();
         // This fails only if a provider is installed already.
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        let _ = provider.install_default();
         let builder = reqwest::Client::builder()
             .user_agent(concat!("rjob/", env!("CARGO_PKG_VERSION")))
             .redirect(redirect::Policy::none())

@@ -1,0 +1,5 @@
+//! Tests against real Hadoop.
+
+mod contract;
+mod faults;
+mod shared;
