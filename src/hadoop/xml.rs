@@ -127,7 +127,9 @@ impl<'a> Document<'a> {
                         "include" => {
                             missing_include = self.include(&tag)?;
                             if missing_include.is_none() {
-                                self.reader.read_to_end(tag.name()).map_err(|e| self.invalid(e))?;
+                                self.reader
+                                    .read_to_end(tag.name())
+                                    .map_err(|e| self.malformed(&e))?;
                                 open.pop();
                             }
                         }
@@ -168,7 +170,7 @@ impl<'a> Document<'a> {
     fn next(&mut self) -> Result<Event<'a>, Diagnostic> {
         let event = self.reader.read_event();
         self.at = self.at.end..self.reader.buffer_position() as usize;
-        event.map_err(|error| self.invalid(error))
+        event.map_err(|error| self.malformed(&error))
     }
 
     fn start_property(&self, tag: &BytesStart<'_>) -> Result<Property, Diagnostic> {
@@ -182,11 +184,11 @@ impl<'a> Document<'a> {
     }
 
     fn attribute(&self, tag: &BytesStart<'_>, name: &str) -> Result<Option<String>, Diagnostic> {
-        let Some(attribute) = tag.try_get_attribute(name).map_err(|e| self.invalid(e))? else {
+        let Some(attribute) = tag.try_get_attribute(name).map_err(|e| self.malformed(&e))? else {
             return Ok(None);
         };
         let value = attribute.normalized_value(XmlVersion::Implicit1_0);
-        Ok(Some(value.map_err(|error| self.invalid(error))?.into_owned()))
+        Ok(Some(value.map_err(|error| self.malformed(&error))?.into_owned()))
     }
 
     /// Reads an included file. If there is none, gives the error that a fallback would avert.
@@ -233,7 +235,7 @@ impl<'a> Document<'a> {
         let lookup = |name: &str| {
             resolve_xml_entity(name).or_else(|| self.entities.get(name).map(String::as_str))
         };
-        Ok(unescape_with(escaped, lookup).map_err(|error| self.invalid(error))?.into_owned())
+        Ok(unescape_with(escaped, lookup).map_err(|error| self.malformed(&error))?.into_owned())
     }
 
     fn spend(&mut self, bytes: usize) -> Result<(), Diagnostic> {
@@ -243,6 +245,10 @@ impl<'a> Document<'a> {
             return Err(self.invalid(format!("its includes and entities exceed {limit} MB")));
         }
         Ok(())
+    }
+
+    fn malformed(&self, error: &dyn std::error::Error) -> Diagnostic {
+        self.invalid(error.source().unwrap_or(error))
     }
 
     fn invalid(&self, problem: impl std::fmt::Display) -> Diagnostic {

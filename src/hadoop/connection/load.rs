@@ -101,9 +101,9 @@ impl TargetSpec {
     }
 
     fn lay_properties_on(&self, site: &mut Site) {
-        let span = self.origins.get("properties");
-        let origin = span.map_or_else(|| "the target's properties".to_owned(), ToString::to_string);
         for (name, value) in &self.properties {
+            let span = self.origins.get(&format!("properties.{name}"));
+            let origin = span.map_or("the target's properties".to_owned(), ToString::to_string);
             site.set(name, value, &origin);
         }
     }

@@ -162,6 +162,7 @@ impl Service {
             .without_max_times()
             .build();
         let started = Instant::now();
+        let mut away_since = None;
         let mut brief_tries = 0;
         loop {
             let mut failures: Vec<Failure> = Vec::new();
@@ -197,7 +198,12 @@ impl Service {
                 true => client.network.patience,
                 false => FIRST_PATIENCE,
             };
-            if !failures.is_empty() && (optional || started.elapsed() >= patience) {
+            // A service that hangs is given the time to fail over only once that has shown.
+            let away_since = match has_served.load(Ordering::Relaxed) || is_failing_over {
+                true => *away_since.get_or_insert_with(Instant::now),
+                false => started,
+            };
+            if !failures.is_empty() && (optional || away_since.elapsed() >= patience) {
                 let message = failures.iter().map(|failure| &failure.error).join("; ");
                 return Err(HttpError { message, ..failures.swap_remove(0).error });
             }
