@@ -106,6 +106,32 @@ impl WebHdfs {
         Ok(reply.map(|reply| reply.file_status))
     }
 
+    async fn list_in_pages(&self, path: &FsPath) -> FsResult<Option<Vec<reply::Status>>> {
+        let mut statuses: Vec<reply::Status> = Vec::new();
+        loop {
+            let first_page = request(Method::GET, path, "LISTSTATUS_BATCH");
+            let page = match statuses.last().map(|last| &last.path_suffix) {
+                None => first_page,
+                Some(name) if !is_padded(name) => first_page.with("startafter", name),
+                // HttpFS would trim the name, and go on from another place.
+                Some(_) => {
+                    let whole = request(Method::GET, path, "LISTSTATUS");
+                    let whole: Option<reply::Many> = self.ask("list", path, &whole).await?;
+                    return Ok(whole.map(|whole| whole.file_statuses.file_status));
+                }
+            };
+            let Some(batch) = self.ask::<reply::Batch>("list", path, &page).await? else {
+                return Ok(None);
+            };
+            let page = batch.directory_listing.partial_listing.file_statuses.file_status;
+            let is_last = batch.directory_listing.remaining_entries == 0 || page.is_empty();
+            statuses.extend(page);
+            if is_last {
+                return Ok(Some(statuses));
+            }
+        }
+    }
+
     async fn change(&self, action: &'static str, path: &FsPath, request: Request) -> FsResult<()> {
         self.service.text(&request).await.map(drop).map_err(|error| failed(action, path, error))
     }
@@ -129,25 +155,11 @@ impl ReadFs for WebHdfs {
     }
 
     async fn list(&self, path: &FsPath) -> FsResult<Option<Vec<FileStatus>>> {
-        let mut entries: Vec<FileStatus> = Vec::new();
-        loop {
-            let mut request = request(Method::GET, path, "LISTSTATUS_BATCH");
-            if let Some(last) = entries.last() {
-                request = request.with("startafter", last.path.name());
-            }
-            let Some(batch) = self.ask::<reply::Batch>("list", path, &request).await? else {
-                return Ok(None);
-            };
-            let page = batch.directory_listing;
-            let statuses = page.partial_listing.file_statuses.file_status;
-            let is_last = page.remaining_entries == 0 || statuses.is_empty();
-            entries.extend(statuses.into_iter().map(|status| status.below(path)));
-            if is_last {
-                // HDFS compares signed bytes, which puts non-ASCII names first.
-                entries.sort_by(|a, b| a.path.cmp(&b.path));
-                return Ok(Some(entries));
-            }
-        }
+        let Some(statuses) = self.list_in_pages(path).await? else { return Ok(None) };
+        let mut entries: Vec<_> = statuses.into_iter().map(|status| status.below(path)).collect();
+        // HDFS compares signed bytes, which puts non-ASCII names first.
+        entries.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(Some(entries))
     }
 
     async fn open(&self, path: &FsPath) -> FsResult<ByteStream> {
@@ -262,6 +274,11 @@ impl WriteFs for WebHdfs {
 
 fn request(method: Method, path: &FsPath, op: &str) -> Request {
     Request::new(method, format!("{PREFIX}{}", encode(path.as_str()))).with("op", op)
+}
+
+/// Whether Java's `trim` would change `name`.
+fn is_padded(name: &str) -> bool {
+    name.trim_matches(|character| character <= ' ') != name
 }
 
 /// A whole ACL: the entries that HDFS keeps in the mode, and those beyond it.

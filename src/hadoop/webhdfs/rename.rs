@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use reqwest::Method;
 
-use super::{WebHdfs, failed, is_absent, request};
+use super::{WebHdfs, failed, is_absent, is_padded, request};
 use crate::hadoop::fs::{FsError, FsErrorKind, FsResult, Renamed};
 use crate::hadoop::path::FsPath;
 
@@ -40,8 +40,11 @@ pub(super) async fn rename(hdfs: &WebHdfs, from: &FsPath, to: &FsPath) -> FsResu
 }
 
 async fn send(hdfs: &WebHdfs, from: &FsPath, to: &FsPath) -> FsResult<Answer> {
-    let request =
-        request(Method::PUT, from, "RENAME").with("destination", to).with("renameoptions", "NONE");
+    // HttpFS trims its parameters, so a slash shields a name that ends in a space.
+    let destination = if is_padded(to.name()) { format!("{to}/") } else { to.to_string() };
+    let request = request(Method::PUT, from, "RENAME")
+        .with("destination", destination)
+        .with("renameoptions", "NONE");
     let error = match hdfs.service.text(&request).await {
         Ok(body) if body.is_empty() => {
             hdfs.renames_strictly.store(true, Ordering::Relaxed);

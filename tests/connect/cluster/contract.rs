@@ -66,6 +66,19 @@ async fn odd_names(fs: &dyn WriteFs) {
     assert_eq!(names(fs, &root).await, sorted);
 }
 
+/// Where a page holds three names, the third is where a listing must go on.
+pub async fn pages(fs: &dyn WriteFs) {
+    for expected in
+        [[" a", " b", " c", " d", "e"], ["a", "b", "c ", "d", "e"], ["a", "b", "c+é&", "d", "é"]]
+    {
+        let root = folder(fs).await;
+        for name in expected {
+            fs.create_dirs(&root.join(name), None).await.unwrap();
+        }
+        assert_eq!(names(fs, &root).await, expected);
+    }
+}
+
 async fn absence(fs: &dyn WriteFs) {
     let root = folder(fs).await;
     fs.create_file(&root.join("file"), bytes(""), CreateOptions::default()).await.unwrap();

@@ -7,14 +7,16 @@ use super::{contract, failover, on_own_cluster, workload};
 use crate::support::Cluster;
 use crate::targets::connect;
 
+const SHORT_PAGES: &str = "dfs.ls.limit=3";
+
 #[test]
 fn hadoop_3_3_through_a_gateway() {
-    on_own_cluster(&["--hadoop", "3.3.6", "--gateway"], through_the_gateway);
+    on_own_cluster(&["--hadoop", "3.3.6", "--gateway", "--set", SHORT_PAGES], through_the_gateway);
 }
 
 #[test]
 fn hadoop_3_5_through_a_gateway_and_three_failovers() {
-    on_own_cluster(&["--hadoop", "3.5.0", "--gateway", "--ha"], |cluster| {
+    on_own_cluster(&["--hadoop", "3.5.0", "--gateway", "--ha", "--set", SHORT_PAGES], |cluster| {
         through_the_gateway(cluster);
         failover::during_upload_run_and_publishing(cluster);
     });
@@ -41,8 +43,10 @@ pub fn through_the_gateway(cluster: &Cluster) {
         ..ClusterSpec::default()
     };
     tokio::runtime::Runtime::new().unwrap().block_on(async {
-        contract::check_all(&*connect(spec, &[]).await.fs).await;
-        contract::check_all(&*by_site_files(cluster, &[]).await.fs).await;
+        for route in [connect(spec, &[]).await, by_site_files(cluster, &[]).await] {
+            contract::check_all(&*route.fs).await;
+            contract::pages(&*route.fs).await;
+        }
     });
 
     let applied = apply.wait().success().never_says("sesame").never_says("Basic ");
