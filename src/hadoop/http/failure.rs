@@ -91,14 +91,12 @@ impl Failure {
         let remote = serde_json::from_str::<Wrapper>(body).map(|wrapper| wrapper.remote);
         let (exception, text) = match remote.or_else(|_| serde_json::from_str(body)) {
             Ok(RemoteException { exception, message }) => {
-                let text = message.unwrap_or_else(|| exception.clone());
-                // A standby that is shown a token, and HttpFS, wrap the exception in another.
-                let wrapped = PASSING[..4].iter().find(|name| text.contains(&format!(".{name}")));
-                (Some(wrapped.map_or(exception, |name| (*name).to_owned())), text)
+                let text = scrub(message.as_deref().unwrap_or(&exception));
+                (Some(true_exception(exception, &text)), text)
             }
-            Err(_) => (None, page_summary(body)),
+            Err(_) => (None, scrub(&page_summary(body))),
         };
-        let text = scrub(&text);
+
         let retry = match exception.as_deref() {
             Some("StandbyException") => Retry::Standby,
             exception if is_passing(status, exception) => Retry::Outage,
@@ -133,6 +131,21 @@ pub(super) fn is_passing(status: u16, exception: Option<&str>) -> bool {
         Some(exception) => PASSING.contains(&exception),
         None => matches!(status, 408 | 429 | 502..=504),
     }
+}
+
+/// The exception that was thrown, where the NameNode has reported it as another.
+fn true_exception(reported: String, message: &str) -> String {
+    match reported.as_str() {
+        // A denial starts with "Permission denied". This one names a file in a folder's place.
+        "AccessControlException" if message.starts_with('/') => "ParentNotDirectoryException",
+        // So a standby answers a request that holds a token.
+        "SecurityException" | "InvalidToken" | "IOException" => {
+            let wrapped = ["StandbyException", "RetriableException"];
+            wrapped.into_iter().find(|name| message.contains(name)).unwrap_or(&reported)
+        }
+        _ => &reported,
+    }
+    .to_owned()
 }
 
 #[derive(Deserialize)]

@@ -305,12 +305,8 @@ fn unplaced_blocks(file: &FileStatus) -> Vec<BlockLocation> {
 
 /// Only HDFS's own word counts: a proxy's 404 says nothing about a path.
 fn is_absent(error: &HttpError) -> bool {
-    match error.exception.as_deref() {
-        Some("FileNotFoundException" | "ParentNotDirectoryException") => true,
-        // For most calls the NameNode reports a file in a folder's place as a denial.
-        Some("AccessControlException") => error.message.contains("(is not a directory)"),
-        _ => false,
-    }
+    let exception = error.exception.as_deref();
+    matches!(exception, Some("FileNotFoundException" | "ParentNotDirectoryException"))
 }
 
 fn absent_as_none<T>(outcome: Result<T, HttpError>) -> Result<Option<T>, HttpError> {

@@ -53,15 +53,14 @@ async fn send(hdfs: &WebHdfs, from: &FsPath, to: &FsPath) -> FsResult<Answer> {
         Ok(body) => return Ok(Answer::Loose { moved: body.contains("true") }),
         Err(error) => error,
     };
-    if error.exception.as_deref() == Some("FileAlreadyExistsException")
-        || error.message.contains("must both be directories")
-    {
-        Ok(Answer::Strict(Renamed::DestinationExists))
-    } else if is_absent(&error) {
-        Ok(Answer::Strict(Renamed::Missing))
-    } else {
-        Err(failed("rename", from, error))
-    }
+    let renamed = match error.exception.as_deref() {
+        _ if is_absent(&error) => Renamed::Missing,
+        Some("FileAlreadyExistsException") => Renamed::DestinationExists,
+        // There is no exception of its own for a file that meets a folder.
+        Some("IOException") if hdfs.stat(to).await?.is_some() => Renamed::DestinationExists,
+        _ => return Err(failed("rename", from, error)),
+    };
+    Ok(Answer::Strict(renamed))
 }
 
 /// Finds what stands in a rename's way. The source is looked at last, so that one which a rival has
