@@ -50,8 +50,8 @@ pub fn through_the_gateway(cluster: &Cluster) {
     });
 
     let applied = apply.wait().success().never_says("sesame").never_says("Basic ");
-    // Nothing went round the gateway.
-    let mut requests = applied.stderr.lines().filter(|line| line.contains(" -> 20")).peekable();
+    // No DataNode was asked.
+    let mut requests = applied.stderr.lines().filter(|line| line.contains("?op=")).peekable();
     assert!(requests.peek().is_some());
     assert_eq!(requests.find(|line| !line.contains(&gateway)), None);
     workload::check_words(&project);
