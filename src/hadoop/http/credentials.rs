@@ -69,7 +69,7 @@ impl Credentials {
                 return Ok(None);
             }
             Self::Kerberos(Kerberos { yarn_token: Some(token), .. }) if kind == Kind::Yarn => {
-                let name = HeaderName::from_static("hadoop-yarn-rm-delegation-token");
+                let name = HeaderName::from_static("x-hadoop-delegation-token");
                 (name, token.expose_secret().to_owned())
             }
             Self::Kerberos(kerberos) => {

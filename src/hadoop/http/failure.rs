@@ -160,8 +160,11 @@ struct RemoteException {
     message: Option<String>,
 }
 
-/// The title of an HTML page; any other text as it is.
+/// The title of an HTML page, the message of Jetty's JSON, or any other text as it is.
 fn page_summary(body: &str) -> String {
+    if let Ok(json) = serde_json::from_str::<serde_json::Value>(body) {
+        return json["message"].as_str().unwrap_or_default().to_owned();
+    }
     match body.split_once("<title>").and_then(|(_, rest)| rest.split_once("</title>")) {
         Some((title, _)) => title.to_owned(),
         None if body.trim_start().starts_with('<') => String::new(),

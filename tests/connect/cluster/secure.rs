@@ -9,7 +9,7 @@ use rjob::hadoop::writable::read_bytes;
 
 use super::workload::{self, SECRET};
 use super::{on_own_cluster, to_masters};
-use crate::support::{Cluster, Outcome, Sandbox, wait_for};
+use crate::support::{Cluster, Outcome, Sandbox, wait_for, wait_until};
 
 #[test]
 fn hadoop_3_4_with_kerberos_and_tls() {
@@ -108,9 +108,21 @@ fn a_missing_or_expired_ticket_says_kinit(cluster: &Cluster) {
 fn jobs_run_by_ticket_and_leak_nothing(cluster: &Cluster) {
     let project = project(cluster, &by_site_files(cluster));
     kinit(cluster, &project, "1h");
-    for command in ["-vv plan words peek --out saved.plan", "-vv apply --yes --plan saved.plan"] {
-        let outcome = project.rjob(command).success();
-        assert_no_credentials(command, &(outcome.stdout + &outcome.stderr));
+    let planned = project.rjob("-vv plan words peek --out saved.plan").success();
+    let mut apply = project.spawn("-vv apply --yes --plan saved.plan");
+    // The ticket ends while both jobs run, which is no failure of theirs.
+    wait_until("two submissions", || {
+        apply.has_ended() || apply.stderr().matches("/ws/v1/cluster/apps -> 202").count() == 2
+    });
+    std::fs::remove_file(project.path("ticket")).unwrap();
+    let cut_off = apply.wait().failure().says("kinit");
+    std::fs::write("/tmp/connect/cutoff.txt", &cut_off.stderr).unwrap(); // DEV
+    kinit(cluster, &project, "1h");
+    let actions = project.actions();
+    assert_eq!([&actions["words"], &actions["peek"]], ["attach"; 2], "{}", cut_off.stderr);
+    let attached = project.rjob("-vv apply --yes words peek").success();
+    for outcome in [planned, cut_off, attached] {
+        assert_no_credentials("rjob's output", &(outcome.stdout + &outcome.stderr));
     }
     workload::check_words(&project);
     assert_no_credentials("job.xml", &workload::check_peek(&project));
