@@ -12,7 +12,7 @@ use reqwest::{Body, Certificate, Method, NoProxy, Proxy, RequestBuilder, Respons
 use tokio_util::io::ReaderStream;
 use url::{Origin, Url};
 
-use super::{Credentials, Failure, HttpError, Kind};
+use super::{Credentials, Failure, HttpError, Kind, Retry};
 use crate::diagnostic::Diagnostic;
 use crate::hadoop::environment::Environment;
 use crate::hadoop::fs::Content;
@@ -190,7 +190,17 @@ impl Client {
                 self.credentials.forget(url);
                 continue;
             }
-            if status == 401 {
+            if status == 403
+                && failure.error.message.contains("InvalidToken")
+                && failure.retry == Retry::Never
+            {
+                failure.error.status = Some(401);
+                // A ResourceManager knows no token until it is active, and says only that.
+                if exchange.kind == Kind::Yarn {
+                    failure.retry = Retry::Standby;
+                }
+            }
+            if failure.error.is_unauthenticated() {
                 failure.error.help = Some(advice.to_owned());
             }
             return Err(failure);

@@ -19,7 +19,7 @@ use crate::diagnostic::Diagnostic;
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct HttpError {
-    /// The status, if a server answered; 401 also when there were no credentials to send.
+    /// The status, if a server answered; 401 for any want of valid credentials.
     pub status: Option<u16>,
     /// The `exception` of a `RemoteException` body, such as `NotFoundException`.
     pub exception: Option<String>,

@@ -116,7 +116,6 @@ fn jobs_run_by_ticket_and_leak_nothing(cluster: &Cluster) {
     });
     std::fs::remove_file(project.path("ticket")).unwrap();
     let cut_off = apply.wait().failure().says("kinit");
-    std::fs::write("/tmp/connect/cutoff.txt", &cut_off.stderr).unwrap(); // DEV
     kinit(cluster, &project, "1h");
     let actions = project.actions();
     assert_eq!([&actions["words"], &actions["peek"]], ["attach"; 2], "{}", cut_off.stderr);
