@@ -5,10 +5,14 @@ use itertools::Itertools as _;
 use super::Case;
 use crate::diagnostic::{Diagnostic, Severity, nearest};
 use crate::hadoop::yarn::{Resources, Scheduler};
+use crate::job::{JobKind, RunOn};
+use crate::translate::launch::launcher;
 use crate::translate::submission::queue_name;
 
 /// How many queues a message lists.
 const MOST_QUEUES: usize = 12;
+/// The entry in `memory` and `vcores` that sizes a driver's own container.
+const LAUNCHER: &str = "client";
 
 pub(super) fn queue(case: Case<'_>) -> Option<Diagnostic> {
     // The other schedulers make queues, and choose them, by rules that they do not show.
@@ -45,6 +49,35 @@ fn may_be_created(scheduler: &Scheduler, name: &str) -> bool {
     parents.next().is_some_and(|parent| parent.creates_children == Some(true))
 }
 
+/// What one kind of container asks for, of one resource.
+struct Need {
+    /// Its entry in `table`.
+    process: &'static str,
+    /// `memory` or `vcores`.
+    table: &'static str,
+    /// The property that may set it instead.
+    property: &'static str,
+    amount: u64,
+}
+
+fn needs(case: Case<'_>) -> Vec<Need> {
+    let mut needs = Vec::new();
+    let mut add = |process, (memory, memory_key): (u32, _), (vcores, vcores_key): (u32, _)| {
+        needs.push(Need { process, table: "memory", property: memory_key, amount: memory.into() });
+        needs.push(Need { process, table: "vcores", property: vcores_key, amount: vcores.into() });
+    };
+    for process in case.processes() {
+        let vcores = case.conf.integer(process.vcores).and_then(|it| it.try_into().ok());
+        let memory = process.sizes(case.conf).memory;
+        add(process.key, (memory, process.memory), (vcores.unwrap_or(1), process.vcores));
+    }
+    let job = case.subject.job;
+    if matches!(&job.kind, JobKind::Driver(driver) if driver.run_on != Some(RunOn::Client)) {
+        add(LAUNCHER, (launcher::memory(job), ""), (job.vcores.client.unwrap_or(1), ""));
+    }
+    needs
+}
+
 pub(super) fn containers(case: Case<'_>) -> Vec<Diagnostic> {
     let cluster = case.cluster;
     let queue = cluster.scheduler.as_ref().and_then(|it| it.find(&queue_name(case.conf)));
@@ -54,39 +87,29 @@ pub(super) fn containers(case: Case<'_>) -> Vec<Diagnostic> {
         (cluster.maximum_memory.map(only_memory), "the cluster gives"),
         (cluster.nodes.as_ref().and_then(|nodes| nodes.largest), "the largest live node has"),
     ];
-    let mut findings = Vec::new();
-    for process in case.processes() {
-        let memory = u64::from(process.sizes(case.conf).memory);
-        let vcores =
-            case.conf.integer(process.vcores).and_then(|it| it.try_into().ok()).unwrap_or(1);
-        let needs: [(_, _, _, u64, fn(Resources) -> u64); 2] = [
-            ("memory", process.memory, "MB", memory, |size| size.memory),
-            ("vcores", process.vcores, "cores", vcores, |size| size.vcores.into()),
-        ];
-        for (table, property, unit, needed, amount) in needs {
-            let known = limits.iter().filter_map(|(limit, whose)| Some((amount((*limit)?), whose)));
-            let Some((most, whose)) = known.min_by_key(|it| it.0).filter(|it| it.0 < needed) else {
-                continue;
-            };
-            let (key, heap) =
-                (format!("{table}.{}", process.key), format!("heapsize.{}", process.key));
-            let message = format!(
-                "the {} container needs {needed} {unit}, but {whose} at most {most}",
-                process.key
-            );
-            let room = if table == "memory" {
-                format!(", with a `{heap}` that fits in it")
-            } else {
-                String::new()
-            };
-            let finding = case
-                .fault("container-too-large", message)
-                .with_label("YARN would refuse the container")
-                .with_help(format!("set `{key}` to {most} or less{room}"));
-            findings.push(case.place(finding, &[&key, &format!("properties.{property}"), &heap]));
-        }
-    }
-    findings
+    let excess = |Need { process, table, property, amount }| {
+        let is_memory = table == "memory";
+        let size = |limit: Resources| if is_memory { limit.memory } else { limit.vcores.into() };
+        let known = limits.iter().filter_map(|(limit, whose)| Some((size((*limit)?), whose)));
+        let (most, whose) = known.min_by_key(|it| it.0).filter(|it| it.0 < amount)?;
+        let (key, heap) = (format!("{table}.{process}"), format!("heapsize.{process}"));
+        let (unit, room) = match is_memory {
+            true => ("MB", format!(", with a `{heap}` that fits in it")),
+            false => ("cores", String::new()),
+        };
+        let code = "container-too-large";
+        let message =
+            format!("the {process} container needs {amount} {unit}, but {whose} at most {most}");
+        let finding = match process {
+            LAUNCHER => Diagnostic::error(code, message),
+            _ => case.fault(code, message),
+        };
+        let finding = finding
+            .with_label("YARN would refuse the container")
+            .with_help(format!("set `{key}` to {most} or less{room}"));
+        Some(case.place(finding, &[&key, &format!("properties.{property}"), &heap]))
+    };
+    needs(case).into_iter().filter_map(excess).collect()
 }
 
 /// A doubt, since a cluster may add nodes once there is work.

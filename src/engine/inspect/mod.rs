@@ -25,7 +25,7 @@ use self::progress::Gauges;
 use super::{EngineResult, LogFile, Progress, Report, Run, RunState};
 use crate::diagnostic::Diagnostic;
 use crate::hadoop::connection::{Cluster, Connection};
-use crate::hadoop::yarn::{AppFilter, Application, FinalStatus, Yarn};
+use crate::hadoop::yarn::{AppFilter, AppState, Application, FinalStatus, Yarn};
 use crate::store::Runner;
 
 /// How long a killed application may take to end.
@@ -47,7 +47,7 @@ pub struct Inspector {
     gauges: Arc<Gauges>,
     archive: Archive,
     unreachable: Arc<Unreachable>,
-    counters: report::CounterSource,
+    counters: Arc<report::CounterSource>,
 }
 
 impl Inspector {
@@ -60,7 +60,7 @@ impl Inspector {
             gauges: Arc::default(),
             archive: Archive::new(connection),
             unreachable: Arc::default(),
-            counters: report::CounterSource::default(),
+            counters: Arc::default(),
             user,
         }
     }
@@ -70,6 +70,9 @@ impl Inspector {
         let (poller, Some(app)) = self.find(run).await? else {
             return Ok(RunState::Unknown);
         };
+        if app.state == AppState::Running {
+            self.counters.probe(&self.home.yarn);
+        }
         Ok(match app.outcome() {
             None => {
                 RunState::Live(self.gauges.of_application(&poller.yarn, &app, is_launcher(run)))

@@ -12,6 +12,9 @@ use crate::hadoop::yarn::{AppFilter, Application, Yarn};
 
 /// How much older an answer may be for each application that is watched.
 const AGE_PER_APPLICATION: Duration = Duration::from_millis(40);
+/// An answer may also be as old as this fraction of its application's own age, so that a long job
+/// is not asked about many times a second for hours.
+const AGE_DIVISOR: u32 = 200;
 /// How old an answer may be at most.
 const OLDEST: Duration = Duration::from_secs(1);
 /// An application that no caller has asked about for this long no longer slows the pace.
@@ -68,7 +71,9 @@ impl Poller {
         let asked = Instant::now();
         lock(&self.state).watched.insert(id.to_owned(), asked);
         let watched = self.watched();
-        let age = AGE_PER_APPLICATION.saturating_mul(watched).min(OLDEST);
+        let elapsed = lock(&self.state).answers.get(id).map_or(0, |(_, app)| app.elapsed_time);
+        let by_elapsed = Duration::from_millis(elapsed.try_into().unwrap_or(0)) / AGE_DIVISOR;
+        let age = AGE_PER_APPLICATION.saturating_mul(watched).max(by_elapsed).min(OLDEST);
         let is_recent = |time: Instant| asked.saturating_duration_since(time) < age;
         if let Some(app) = self.recall(id, is_recent) {
             return Ok(Some(app));

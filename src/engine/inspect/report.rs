@@ -1,28 +1,50 @@
 //! Gathers what there is to say of an ended run.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use futures::future::join_all;
 
 use super::cause::{Evidence, Process, explain, explain_text, failed_task};
+use super::lock;
 use super::logs::{DRIVER_LOGS, Subject};
 use crate::engine::{Cause, Counters, Report};
-use crate::hadoop::yarn::{Container, FinalStatus};
+use crate::hadoop::yarn::{Container, FinalStatus, Yarn};
 
 /// How long a job that has ended may take to reach the history server.
 const HISTORY_PATIENCE: Duration = Duration::from_secs(1);
 const HISTORY_PAUSE: Duration = Duration::from_millis(100);
+/// How long a history server that is down is left alone.
+const PROBE_PAUSE: Duration = Duration::from_secs(15);
 /// How much of each log is searched for a cause.
 const EVIDENCE_BYTES: u64 = 1 << 20;
 
-/// The history server, for as long as it answers. One that does not delays a fleet only once.
+/// The history server, for as long as it answers.
 #[derive(Default)]
 pub(super) struct CounterSource {
     is_down: AtomicBool,
+    probed: Mutex<Option<Instant>>,
 }
 
 impl CounterSource {
+    /// Finds out in the background, while jobs run, whether it answers. A time-out or its slow first
+    /// reply would otherwise be waited for after their end.
+    pub fn probe(self: &Arc<Self>, yarn: &Yarn) {
+        let mut probed = lock(&self.probed);
+        let is_down = self.is_down.load(Ordering::Relaxed);
+        if probed.is_none_or(|time| is_down && time.elapsed() > PROBE_PAUSE) {
+            *probed = Some(Instant::now());
+            let (source, yarn) = (self.clone(), yarn.clone());
+            tokio::spawn(async move {
+                let error = yarn.history_version().await.and_then(Result::err);
+                source
+                    .is_down
+                    .store(error.is_some_and(|it| it.status.is_none()), Ordering::Relaxed);
+            });
+        }
+    }
+
     async fn of(&self, subject: &Subject) -> Option<Counters> {
         let job = subject.yarn.ended_job(&subject.id)?;
         let start = Instant::now();

@@ -158,7 +158,7 @@ fn a_resource_manager_that_is_down_or_wants_a_ticket_is_named() {
 }
 
 #[test]
-fn only_a_driver_is_warned_of_a_dead_history_server() {
+fn a_driver_needs_a_history_server_and_a_container_of_its_own() {
     let cluster = Cluster::shared();
     let proxy = Proxy::start(cluster);
     proxy.rule(|seen| if seen.daemon == Daemon::History { Action::Drop } else { Action::Pass });
@@ -171,6 +171,12 @@ fn only_a_driver_is_warned_of_a_dead_history_server() {
     );
     sandbox.replace("rjob.toml", "streaming = { mapper = \"cat\" }", &driver);
     plan_finding(&sandbox, "no-history-server").success().stderr_has(&proxy.url(Daemon::History));
+
+    // Its own container is certain, while its code may size those of its jobs.
+    sandbox.replace("rjob.toml", "jar =", "heapsize = { map = 4000 }\njar =");
+    sandbox.rjob("plan").success().stderr_has("the map container needs 5000 MB");
+    sandbox.replace("rjob.toml", "map = 4000", "client = 4000");
+    sandbox.rjob("plan").failure().stderr_has("set `memory.client` to 4096 or less");
 }
 
 #[test]

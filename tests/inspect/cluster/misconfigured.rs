@@ -103,12 +103,15 @@ fn waiting_jobs_say_why_at_little_cost(cluster: &OwnCluster) {
     });
     let (folder, proxy) = (cluster.folder(), Proxy::start(cluster));
     folder.put("in/a", "a\n");
-    let sandbox = Sandbox::with_manifest(&format!(
-        "project = {:?}\n{}parallel = {JOBS}\n[jobs.copy]\nfor-each = {{ n = {{ from = 1, to = {JOBS} }} }}\n\
-         input = \"{folder}/in\"\noutput = \"{folder}/out/{{{{ n }}}}\"\nstreaming = {{ mapper = \"cat\" }}",
-        folder.name,
-        proxy.target(),
-    ));
+    let mut manifest =
+        format!("project = {:?}\n{}parallel = {JOBS}\n", folder.name, proxy.target());
+    manifest.extend((0..JOBS).map(|n| {
+        format!(
+            "[jobs.copy{n}]\ninput = \"{folder}/in\"\noutput = \"{folder}/out/{n}\"\n\
+             streaming = {{ mapper = \"cat\" }}\n"
+        )
+    }));
+    let sandbox = Sandbox::with_manifest(&manifest);
     let mut apply = sandbox.spawn("apply --yes");
     apply.wait_for_stderr("no-live-nodes");
     apply.wait_for_stderr("local-dirs");
@@ -120,8 +123,9 @@ fn waiting_jobs_say_why_at_little_cost(cluster: &OwnCluster) {
     std::thread::sleep(Duration::from_secs(3));
     let (requests, seconds) = (proxy.take_requests(), start.elapsed().as_secs_f64());
     // Each job's submission may still be confirmed once.
-    let polls = requests.iter().filter(|seen| !seen.path().contains("/application_")).count();
-    assert!(polls as f64 <= 3.0 * seconds && requests.len() <= polls + JOBS, "{requests:#?}");
+    let requests: Vec<_> = requests.iter().map(|seen| seen.path()).collect();
+    let polls = requests.iter().filter(|path| !path.contains("/application_")).count();
+    assert!(polls as f64 <= 3.0 * seconds && requests.len() <= polls + JOBS, "{requests:?}");
     apply.interrupt();
 }
 
