@@ -10,18 +10,20 @@ use futures::future::join_all;
 use itertools::Itertools as _;
 use reqwest::Method;
 use serde_json::Value;
+use tokio::net::TcpStream;
+use url::Url;
 
 use crate::diagnostic::Diagnostic;
-use crate::hadoop::connection::{Cluster, Connection, Setup};
-use crate::hadoop::http::Request;
+use crate::hadoop::connection::{Auth, Cluster, Connection, Setup};
+use crate::hadoop::http::{Request, Service};
 use crate::hadoop::path::FsPath;
 use crate::hadoop::webhdfs::WebHdfs;
 use crate::hadoop::yarn::{Node, Resources, Scheduler, Yarn};
 use crate::job::{Job, JobKind};
 use crate::store::uploads;
 
-/// How long the daemons get that a firewall often hides: NodeManagers and the history server.
-const BRIEFLY: Duration = Duration::from_secs(2);
+/// How long a NodeManager or the history server gets to answer, and then to accept a connection.
+const BRIEFLY: Duration = Duration::from_millis(500);
 /// How many of a fleet's output folders stand for all of them.
 const FOLDERS_PER_FLEET: usize = 4;
 
@@ -87,10 +89,14 @@ impl ClusterFacts {
         let has_driver = jobs.iter().any(|job| matches!(job.kind, JobKind::Driver(_)));
         let of_nodes = async {
             let nodes = yarn.nodes().await.ok().map(NodeCensus::of);
-            (nodes, tokio::join!(briefly(NodeSettings::ask(yarn)), briefly(yarn.node_runtime())))
+            // A gateway is there because the nodes cannot be reached.
+            let node = yarn.any_node_manager().await.filter(|_| cluster.auth != Auth::Basic);
+            let questions = async { tokio::join!(NodeSettings::ask(yarn), yarn.node_runtime()) };
+            (nodes, if_reachable(node.as_ref(), questions).await.unwrap_or_default())
         };
         let history = async {
-            let error = briefly(async { yarn.history_version().await?.err() }).await?;
+            let error =
+                if_reachable(yarn.history_server(), yarn.history_version()).await??.err()?;
             error.is_unavailable().then_some(error.message)
         };
         let (
@@ -196,8 +202,21 @@ pub async fn name_node_says(hdfs: &WebHdfs, bean: &str, attribute: &str) -> Opti
     reply["beans"][0][attribute].as_str().map(str::to_owned)
 }
 
-async fn briefly<T>(question: impl Future<Output = Option<T>>) -> Option<T> {
-    tokio::time::timeout(BRIEFLY, question).await.ok().flatten()
+/// Waits for a service that is slow, but not for one that a firewall hides.
+async fn if_reachable<T>(
+    service: Option<&Service>,
+    question: impl Future<Output = T>,
+) -> Option<T> {
+    let url = Url::parse(service?.addresses().first()?).ok()?;
+    let address = format!("{}:{}", url.host_str()?, url.port_or_known_default()?);
+    let is_hidden = async {
+        tokio::time::sleep(BRIEFLY).await;
+        !matches!(tokio::time::timeout(BRIEFLY, TcpStream::connect(address)).await, Ok(Ok(_)))
+    };
+    tokio::select! {
+        answer = question => Some(answer),
+        true = is_hidden => None,
+    }
 }
 
 async fn queues(yarn: &Yarn) -> (Option<Scheduler>, Option<u64>) {

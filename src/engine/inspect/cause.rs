@@ -204,7 +204,10 @@ pub(super) fn explain(evidence: Evidence<'_>) -> Cause {
         let is_fatal = |record: &&str| record.contains(" FATAL [") || record.contains(" ERROR [");
         records(syslog).filter(is_fatal).filter_map(root_exception).last()
     };
+    // YARN quotes a master's stderr, where a shutdown hook's exception may follow the real one.
+    let at_start = records(syslog).find(|record| record.contains("Error starting MRAppMaster"));
     let trace = match process {
+        _ if at_start.is_some() => at_start.and_then(root_exception),
         Process::Driver if diagnostics.is_empty() => {
             root_exception(stderr).or_else(|| last_lines(&stderr.lines().collect::<Vec<_>>()))
         }

@@ -63,7 +63,7 @@ pub(super) fn root_exception(text: &str) -> Option<Trace> {
 pub(super) fn program_output(stderr: &str) -> Option<Trace> {
     static HADOOPS_OWN: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
-            r"^(?:log4j:|SLF4J|WARNING: |INFO: |OpenJDK |Picked up |reporter:|java\.\S+(?:Exception|Error)",
+            r"^(?:log4j:|SLF4J|WARNING: |INFO: |OpenJDK |(?:NOTE: )?Picked up |reporter:|java\.\S+(?:Exception|Error)",
             r"|[A-Z][a-z]{2} [0-9]{1,2}, [0-9]{4} |\s+at [a-z]+\.\S+\(.*\)$|\s*$)",
         ))
     });

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{copy_project, plan_finding};
+use super::copy_project;
 use crate::support::{Action, Cluster, Daemon, Outcome, Proxy, Reply, Sandbox};
 
 fn project(keys: &str) -> Sandbox {
@@ -170,7 +170,11 @@ fn a_driver_needs_a_history_server_and_a_container_of_its_own() {
         cluster.examples_jar()
     );
     sandbox.replace("rjob.toml", "streaming = { mapper = \"cat\" }", &driver);
-    plan_finding(&sandbox, "no-history-server").success().stderr_has(&proxy.url(Daemon::History));
+    sandbox
+        .rjob("plan")
+        .stderr_has("no-history-server")
+        .success()
+        .stderr_has(&proxy.url(Daemon::History));
 
     // Its own container is certain, while its code may size those of its jobs.
     sandbox.replace("rjob.toml", "jar =", "heapsize = { map = 4000 }\njar =");
@@ -192,7 +196,9 @@ fn a_vendors_unresolved_framework_path_is_found() {
 fn a_codec_that_no_jar_seems_to_hold_is_a_doubt() {
     let codecs = "org.apache.hadoop.io.compress.GzipCodec,com.hadoop.compression.lzo.LzoCodec";
     let sandbox = project(&format!("properties = {{ \"io.compression.codecs\" = \"{codecs}\" }}"));
-    plan_finding(&sandbox, "missing-codec")
+    sandbox
+        .rjob("plan")
+        .stderr_has("missing-codec")
         .success()
         .stderr_has("lists `com.hadoop.compression.lzo");
 }

@@ -45,6 +45,14 @@ classes = { reducer = "Hoarder" }
 heapsize = { reduce = 128 }
 properties = { "mapreduce.reduce.maxattempts" = 1 }
 
+[jobs.master]
+input = "DIR/in/good"
+output = "DIR/master"
+streaming = { mapper = "cat" }
+[jobs.master.properties]
+"mapreduce.am.max-attempts" = 1
+"yarn.app.mapreduce.am.job.client.port-range" = "none"
+
 [jobs.silent]
 input = "DIR/in/good"
 output = "DIR/silent"
@@ -91,6 +99,8 @@ fn failures_are_explained_with_and_without_a_history_server() {
         );
     }
     assert!(text(&job("heap")["cause"]["excerpt"]).contains("Hoarder.reduce"), "{result:#}");
+    let at_start = "the application master failed: java.lang.NumberFormatException";
+    assert!(text(&job("master")["cause"]["summary"]).starts_with(at_start), "{result:#}");
     let cause = &job("malformed")["cause"];
     let (task, error) = (text(&cause["task"]), "ValueError: invalid literal for int()");
     assert!(task.starts_with("attempt_") && task.ends_with("_1"), "{cause:#}");

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use futures::future::join_all;
 use rjob::engine::RunState;
 
-use super::{Client, copy_project, idle_application, plan_finding};
+use super::{Client, copy_project, idle_application};
 use crate::support::{Action, Daemon, OwnCluster, Proxy, Sandbox, millis, wait_until};
 
 const SETTINGS: [&str; 4] = [
@@ -81,14 +81,18 @@ fn a_nodes_settings_are_checked(cluster: &OwnCluster) {
     let target = format!("{}properties = {{ {classpath} }}", cluster.target());
     let sandbox = copy_project(&target, &cluster.folder(), "");
     wait_until("the node's web service", || sandbox.rjob("plan").mentions("no-shuffle-service"));
-    plan_finding(&sandbox, "no-shuffle-service")
+    sandbox
+        .rjob("plan")
+        .stderr_has("no-shuffle-service")
         .failure()
         .stderr_has("needs $HADOOP_MAPRED_HOME, which the nodes do not hand to containers")
         .stderr_has("allow the map container 2150 MB of virtual memory");
 
     let fixes = "memory = 2048\nheapsize = 1024\n\
                  properties = { \"yarn.app.mapreduce.am.env\" = \"HADOOP_MAPRED_HOME=/opt\" }";
-    plan_finding(&copy_project(&target, &cluster.folder(), fixes), "no-shuffle-service")
+    copy_project(&target, &cluster.folder(), fixes)
+        .rjob("plan")
+        .stderr_has("no-shuffle-service")
         .never_says("mapreduce-jars-unreachable")
         .never_says("virtual-memory");
 }

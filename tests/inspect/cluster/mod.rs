@@ -17,7 +17,7 @@ use rjob::manifest::{self, LoadOptions};
 use rjob::store::{RunFolder, RunHandle, Runner};
 use serde_json::json;
 
-use crate::support::{Cluster, Daemon, Folder, Outcome, Sandbox};
+use crate::support::{Cluster, Daemon, Folder, Sandbox};
 
 /// rjob's library, connected to a target.
 struct Client {
@@ -104,13 +104,4 @@ fn copy_project(target: &str, folder: &Folder, keys: &str) -> Sandbox {
          output = \"{folder}/made/out\"\nstreaming = {{ mapper = \"cat\" }}\n{keys}\n",
         folder.name
     ))
-}
-
-/// Plans until `code` is reported. rjob gives a node only a moment to answer, which on a loaded
-/// machine it may miss.
-#[track_caller]
-fn plan_finding(sandbox: &Sandbox, code: &str) -> Outcome {
-    let mut plans = std::iter::repeat_with(|| sandbox.rjob("plan"));
-    let found = plans.by_ref().take(20).find(|plan| plan.mentions(code));
-    found.unwrap_or_else(|| plans.next().unwrap()).stderr_has(code)
 }
