@@ -103,6 +103,7 @@ fn common_slips_get_their_fix() {
     yaml("vars:\n  a: {{ root }}").fails("syntax", &[":3", "{{ in quotes"]);
     yaml("vars:\n  a: *.jar").fails("syntax", &[":3", "* in quotes"]);
     yaml("vars:\n\ta: 1").fails("syntax", &[":3", "tabs"]);
+    yaml("vars:\n  a:\u{a0}1\n  b: 2").fails("syntax", &["no-break space"]);
     yaml("vars: !include vars.yaml").fails("syntax", &["!include"]);
     yaml("---\njobs: {}").fails("syntax", &["second YAML document"]);
     file("rjob.yaml", "- a").fails("syntax", &["keys and their values"]);

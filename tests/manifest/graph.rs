@@ -37,6 +37,7 @@ fn an_input_needs_the_outputs_that_it_matches_holds_or_lies_in() {
         ("s/*/*", "z<eu z<us z<old"),
         ("s/{us,asia}", "z<us"),
         ("s/[a-e]?", "z<eu"),
+        ("s/e*", "z<eu"),
         ("s/_old", "z<old"),
         ("s/e", ""),
     ] {

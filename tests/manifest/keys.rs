@@ -73,7 +73,7 @@ fn policy_keys_resolve() {
 priority = 'very-high'
 rerun = ['input', 'upstream']
 wait-for-input = '_SUCCESS'
-keep = 0
+keep = 0.0
 properties.list = ['a', 2]
 secrets.db = { env = 'DB' }")
     .job();
@@ -136,6 +136,7 @@ fn values_that_cannot_work_are_refused_at_their_line() {
         ("files = ['']", "empty"),
         ("jar = 'a.jar '", "white space"),
         ("streaming.reducer = ''", "empty"),
+        ("streaming.reducer = 'wc\u{a0}-l'", "no-break space"),
         ("wait-for-input = 'yes'", "true, false"),
         ("properties.'a b' = 1", "white space"),
         ("secrets.a = { env = 'A', file = 'a' }", "exactly one"),

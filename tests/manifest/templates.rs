@@ -161,6 +161,16 @@ fn a_runaway_template_is_refused() {
     chain(5000, |n| format!("'{{{{ v{n} | lower }}}}'")).fails("limit", &["100 deep"]);
 }
 
+#[test]
+fn a_variable_that_fails_is_rendered_once() {
+    let link = |n: usize| {
+        let next = format!("'{{{{ a{0} ~ b{0} }}}}'", n + 1);
+        format!("vars.a{n} = {next}\nvars.b{n} = {next}\n")
+    };
+    let links: String = (0..60).map(link).collect();
+    with_property("{{ a0 }}", &links).fails("undefined-variable", &["`a60`"]);
+}
+
 fn driver(args: &str) -> Case {
     toml(&format!(
         "[jobs.j]\ninput = ['/a', '/b']\noutput.x = '/x'\ndriver = {{ main = 'M', args = {args} }}"

@@ -30,9 +30,8 @@ pub(super) fn read(
             let wanted = Row::column_name(&key);
             named().find(|column| ***column == wanted).cloned().ok_or_else(|| {
                 let message = format!("the header at {} has no column `{key}`", header.span);
-                let mut error = error(message, span);
-                error.help = suggest(&wanted, named().map(|column| &**column));
-                error
+                let known = suggest(&wanted, named().map(|column| &**column)).unwrap_or_default();
+                error(message, span).with_help(known).with_label("the header must be the first row")
             })?
         }
     };

@@ -1,6 +1,7 @@
 //! Paths or job names by component, so that a glob meets only those that it can match.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
+use std::ops::Bound::{Included, Unbounded};
 
 use crate::hadoop::glob::{Glob, Segment};
 
@@ -8,7 +9,7 @@ use crate::hadoop::glob::{Glob, Segment};
 #[derive(Default)]
 pub(super) struct Trie<'a> {
     job: Option<usize>,
-    children: HashMap<&'a str, Trie<'a>>,
+    children: BTreeMap<&'a str, Trie<'a>>,
 }
 
 impl<'a> Trie<'a> {
@@ -30,7 +31,7 @@ impl<'a> Trie<'a> {
     }
 
     fn any_job(&self) -> Option<usize> {
-        self.job.or_else(|| self.children.values().filter_map(Self::any_job).min())
+        self.job.or_else(|| self.children.values().find_map(Self::any_job))
     }
 
     /// The jobs whose paths a glob matches, holds or lies in, sorted. What it reaches only through a
@@ -54,7 +55,9 @@ impl<'a> Trie<'a> {
             }
             return;
         }
-        for (name, child) in &self.children {
+        let prefix = segment.map_or("", Segment::prefix);
+        let from_prefix = self.children.range::<str, _>((Included(prefix), Unbounded));
+        for (name, child) in from_prefix.take_while(|(name, _)| name.starts_with(prefix)) {
             if segment.is_none_or(|it| it.matches(name)) && !(rest.is_empty() && is_hidden(name)) {
                 child.walk(rest, is_hidden, jobs);
             }

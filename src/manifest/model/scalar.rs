@@ -12,7 +12,10 @@ const MAX_INT: u32 = i32::MAX as u32;
 
 /// The message for `text`, where `expected` is what the schema would have said.
 fn refuse(expected: &str, text: &str) -> String {
-    format!("expected {expected}, found `{text}`")
+    match text {
+        "" => format!("expected {expected}, found an empty value"),
+        _ => format!("expected {expected}, found `{text}`"),
+    }
 }
 
 /// Gives a scalar type its schema, with `EXPECTED` as the message of editors and of rjob.
@@ -87,7 +90,9 @@ impl<const MIN: u32> TryFrom<String> for Whole<MIN> {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let number = text.parse().ok().filter(|number| (MIN..=MAX_INT).contains(number));
+        // Spreadsheets and data frames write whole numbers so, and the schema takes them too.
+        let digits = text.strip_suffix(".0").unwrap_or(&text);
+        let number = digits.parse().ok().filter(|number| (MIN..=MAX_INT).contains(number));
         number.map(Self).ok_or_else(|| refuse(&Self::expected(), &text))
     }
 }

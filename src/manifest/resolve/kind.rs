@@ -67,6 +67,10 @@ impl Reader<'_> {
             // A YAML block ends in a line break, which streaming would keep in the last word.
             OrTable::Plain(OrList::Plain(Text(line))) => match line.trim() {
                 "" => Err(empty()),
+                line if line.contains('\u{a0}') && !line.contains(['"', '\'']) => {
+                    Err(invalid(format!("the {key} holds a no-break space"), span)
+                        .with_help("type its spaces again: this one does not separate words"))
+                }
                 "aggregate" => Ok(Program::Aggregate),
                 line => Ok(Program::Line(line.to_owned())),
             },

@@ -53,6 +53,8 @@ fn help_for_line(line: &str) -> Option<&'static str> {
         Some("replace the curly quotes with straight ones")
     } else if line.contains(['\u{a0}', '\u{200b}', '\u{feff}']) {
         Some("the line holds an invisible character, such as a no-break space: type it again")
+    } else if line.starts_with("```") {
+        Some("remove the Markdown fence")
     } else if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| line.starts_with(marker)) {
         Some("resolve the merge conflict")
     } else {

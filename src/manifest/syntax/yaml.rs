@@ -201,7 +201,11 @@ fn explain(error: &ScanError, source: &Arc<Source>) -> Diagnostic {
     if info.contains("recursion") || info.contains("nesting") {
         return too_deep(&span);
     }
-    let help = help_for_line(line).or(if line.contains(": {{") || line.contains("- {{") {
+    // A key with no plain space after its colon runs on, and fails only at the next key.
+    let runs_on = source.text()[..span.range().start].contains(":\u{a0}");
+    let help = help_for_line(line).or(if runs_on {
+        Some("a colon further up is followed by a no-break space: type the space again")
+    } else if line.contains(": {{") || line.contains("- {{") {
         Some(QUOTE_TEMPLATE)
     } else if line.trim_start_matches(' ').starts_with('\t') {
         Some("indent with spaces, not tabs")

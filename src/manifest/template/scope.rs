@@ -28,8 +28,8 @@ pub(in crate::manifest) struct Scope<'a> {
     job: Option<(&'a Arc<str>, &'a Variables)>,
     axes: Vec<(&'a str, Value)>,
     zone: Option<&'a TimeZone>,
-    /// Variables that differ between instances. `None` marks one that is being rendered.
-    evaluated: HashMap<Arc<str>, Option<Evaluated>>,
+    /// Variables that were rendered here. `None` marks one that is being rendered.
+    evaluated: HashMap<Arc<str>, Option<Result<Evaluated, Diagnostic>>>,
     /// Every name looked up so far.
     reads: Vec<Arc<str>>,
     nesting: usize,
@@ -231,7 +231,8 @@ impl<'a> Scope<'a> {
         };
         let shared = variable.shared.get().filter(|it| self.can_share(it, own.is_some()));
         let evaluated = match (shared, self.evaluated.get(name)) {
-            (Some(known), _) | (None, Some(Some(known))) => known.clone(),
+            (Some(known), _) => known.clone(),
+            (None, Some(Some(known))) => known.clone()?,
             (None, Some(None)) => {
                 return Err(template_error(format!("`{name}` is defined by itself"), span)
                     .with_help(
@@ -254,12 +255,10 @@ impl<'a> Scope<'a> {
         self.evaluated.insert(Arc::clone(name), None);
         let first_read = self.reads.len();
         let rendered = self.render(node);
-        self.evaluated.remove(name);
-        let reads = self.reads.drain(first_read..).unique().collect::<Arc<[_]>>();
-        let value = rendered.inspect_err(|_| self.reads.extend_from_slice(&reads))?;
-        let evaluated = Evaluated { value: to_value(&value), reads };
+        let reads = self.reads.drain(first_read..).unique().collect();
+        let evaluated = rendered.map(|node| Evaluated { value: to_value(&node), reads });
         self.evaluated.insert(Arc::clone(name), Some(evaluated.clone()));
-        Ok(evaluated)
+        evaluated
     }
 
     /// Whether a variable read nothing that this scope sees otherwise than the others that use it.
