@@ -121,3 +121,15 @@ fn init_overwrites_nothing() {
     sandbox.write(".gitignore", "mine").rjob("init").success();
     assert_eq!(sandbox.read(".gitignore"), "mine");
 }
+
+#[test]
+fn a_bad_manifest_changes_nothing() {
+    let sandbox = Sandbox::with_manifest(JOB);
+    sandbox.write("in/a.txt", "x\n").rjob("apply --yes").success();
+    let before = sandbox.read("out/part-00000");
+    sandbox.write("in/b.txt", "y\n");
+    for (line, cause) in [("reducres = 2", "unknown key"), ("input = 'in'", "duplicate key")] {
+        sandbox.write("rjob.toml", format!("{JOB}{line}")).rjob("apply --yes").exits(1).says(cause);
+        assert_eq!(sandbox.read("out/part-00000"), before);
+    }
+}
