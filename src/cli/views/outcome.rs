@@ -42,11 +42,13 @@ pub(super) enum Ending {
     Skipped,
     Refused,
     Failed,
+    /// rjob could not do its part. The run, if there is one, may well go on.
+    Error,
     Unchanged,
 }
 
 impl Ending {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Published,
         Self::Restored,
         Self::Running,
@@ -54,6 +56,7 @@ impl Ending {
         Self::Skipped,
         Self::Refused,
         Self::Failed,
+        Self::Error,
         Self::Unchanged,
     ];
 
@@ -65,7 +68,8 @@ impl Ending {
             Outcome::Waiting(_) => Self::Waiting,
             Outcome::Skipped(_) => Self::Skipped,
             Outcome::Refused(_) => Self::Refused,
-            Outcome::RunFailed { .. } | Outcome::Error(_) => Self::Failed,
+            Outcome::RunFailed { .. } => Self::Failed,
+            Outcome::Error(_) => Self::Error,
             Outcome::Unchanged => Self::Unchanged,
         }
     }
@@ -79,6 +83,7 @@ impl Ending {
             Self::Skipped => ("skipped", CHANGED),
             Self::Refused => ("refused", BAD),
             Self::Failed => ("failed", BAD),
+            Self::Error => ("not finished", BAD),
             Self::Unchanged => ("unchanged", FAINT),
         }
     }
@@ -144,9 +149,14 @@ pub fn closing(ended: &[Ended<'_>], took: std::time::Duration) -> Text {
 /// Names the jobs that are not done, whose own lines may have scrolled away.
 fn unfinished(ended: &[Ended<'_>]) -> Table {
     let mut table = Table::default();
-    for ending in
-        [Ending::Failed, Ending::Refused, Ending::Skipped, Ending::Waiting, Ending::Running]
-    {
+    for ending in [
+        Ending::Failed,
+        Ending::Error,
+        Ending::Refused,
+        Ending::Skipped,
+        Ending::Waiting,
+        Ending::Running,
+    ] {
         let jobs = ended.iter().filter(|(_, outcome)| Ending::of(outcome) == ending);
         let names = names::collapse(jobs.map(|(job, _)| &*job.name));
         if !names.is_empty() && ended.len() > 1 {
