@@ -37,6 +37,7 @@ fn axes_become_ranges_and_lists() {
         collapsed("h/2026-12-01T23 h/2026-12-02T00 h/2026-12-02T01"),
         "h/{2026-12-01T23..2026-12-02T01}"
     );
+    assert_eq!(collapsed("d/20261201 d/20261202 d/20261203"), "d/202612{01..03}");
     assert_eq!(collapsed("n/10 n/8 n/9 n/11"), "n/{8..11}");
     assert_eq!(collapsed("c1 c2 c3 top"), "{c{1..3},top}");
     assert_eq!(collapsed("one*"), "one*");
@@ -51,7 +52,10 @@ fn irregular_names_are_cut_short() {
     assert_eq!(collapsed(&diagonal), "s/a0/b0 s/a1/b1 s/a2/b2 and 9,997 more");
 }
 
-const VALUES: [&str; 20] = [
+const VALUES: [&str; 23] = [
+    "20261209",
+    "20261210",
+    "20261211",
     "8",
     "9",
     "10",

@@ -60,7 +60,7 @@ fn spell(values: &BTreeSet<&str>) -> String {
     let is_numbered = |value: &&str| matches!(split_number(value), (own, digits) if own == stem && !digits.is_empty());
     let stem = match values[..] {
         [only] => return glob::escape(only),
-        _ if values.iter().all(is_numbered) => stem,
+        _ if values.iter().all(is_numbered) => widen(stem, &values),
         _ => "",
     };
     let escape = |value: &str| glob::escape(&value[stem.len()..]).replace(',', "\\,");
@@ -85,6 +85,16 @@ fn spell(values: &BTreeSet<&str>) -> String {
         items.splice(2..items.len() - 1, ["…".to_owned()]);
     }
     format!("{}{{{}}}", glob::escape(stem), items.join(","))
+}
+
+/// A stem that ends inside a long number takes in the digits that all share: `202612{01..31}`.
+fn widen<'a>(stem: &'a str, sorted: &[&'a str]) -> &'a str {
+    let (first, last) = (sorted[0], sorted[sorted.len() - 1]);
+    if !stem.ends_with(|c: char| c.is_ascii_digit()) {
+        return stem;
+    }
+    let shared = first.bytes().zip(last.bytes()).take_while(|(a, b)| a == b).count();
+    &first[..shared.min(first.len() - 2)]
 }
 
 /// A value's stem and final number. Selectors take ranges of up to five digits.
