@@ -88,11 +88,11 @@ fn a_subfolder_is_an_error_unless_it_is_entered_or_skipped() {
 fn a_job_waits_for_its_flag_and_further_paths() {
     let project = Project::new();
     project.add("wait-for-input = '_DONE'\nwait-for = 'ready'").remove("in");
-    project.apply().says("wait").says("/ready");
+    project.apply().says("wait: ready");
     project.write("ready", "");
-    project.apply().says("/in/_DONE");
+    project.apply().says("wait: in/_DONE");
     project.write("in/1.txt", "one\n");
-    project.apply().says("/in/_DONE");
+    project.apply().says("wait: in/_DONE");
     assert_eq!(project.runs(), 0);
     project.write("in/_DONE", "");
     project.apply();

@@ -1,7 +1,7 @@
 //! Outputs that are not rjob's to replace.
 
 use crate::project::Project;
-use crate::support::wait_until;
+use crate::support::{Sandbox, wait_until};
 
 #[test]
 fn a_foreign_output_is_blocked_and_untouched_even_by_rerun() {
@@ -96,12 +96,11 @@ fn an_output_that_cannot_be_swapped_safely_is_refused() {
         ("s3a://bucket/out", "file system"),
         (long.as_str(), "252 bytes"),
     ] {
-        let project = Project::new();
-        project.replace("rjob.toml", "input = \"in\"", "input = \"file:in\"").replace(
-            "rjob.toml",
-            "data/out",
-            output,
-        );
-        project.rjob("plan").failure().says(why).says("rjob.toml:5");
+        let job =
+            format!("output = '{output}'\njar = 'node:/app.jar'\ndriver = {{ main = 'App' }}");
+        let project = Sandbox::with_manifest(&format!("project = 'p'\n[jobs.j]\n{job}"));
+        for command in ["validate", "plan"] {
+            project.rjob(command).failure().says(why).says("rjob.toml:3");
+        }
     }
 }

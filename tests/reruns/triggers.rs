@@ -188,5 +188,5 @@ fn a_frozen_instance_is_created_but_not_rerun() {
     project.rjob("apply --yes --now 2021-01-01").success();
     assert_eq!(project.runs(), 2);
     project.retag("a", "b");
-    project.rjob("plan --now 2020-01-03T12:00").success().says("1 to rerun").says("freeze-after");
+    project.rjob("plan --now 2020-01-04").success().says("1 to rerun").says("freeze-after");
 }
