@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::support::{Outcome, Sandbox, wait_until};
+use crate::support::{Outcome, Running, Sandbox, wait_until};
 
 /// Leaves a process in the background, and notes its id and the mapper's own.
 const PREAMBLE: &str = "#!/bin/sh\nsleep 900 >/dev/null 2>&1 &\necho $$ $! >> \"$HOME/started\"\n";
@@ -99,10 +99,12 @@ fn a_full_disk_under_the_spill_file() {
 }
 
 #[test]
-fn an_interrupt_ends_the_tasks() {
-    let sandbox = after_a_good_run("sleep 900", "");
-    let apply = sandbox.spawn("apply --yes");
-    wait_until("a mapper to start", || !started(&sandbox).is_empty());
-    assert_ne!(apply.interrupt().code, Some(0));
-    assert_unharmed(&sandbox);
+fn the_tasks_end_with_rjob_even_if_it_is_killed_outright() {
+    for end in [Running::interrupt, Running::kill] {
+        let sandbox = after_a_good_run("sleep 900", "");
+        let apply = sandbox.spawn("apply --yes");
+        wait_until("a mapper to start", || !started(&sandbox).is_empty());
+        assert_ne!(end(apply).code, Some(0));
+        assert_unharmed(&sandbox);
+    }
 }

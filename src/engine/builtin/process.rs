@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
-use std::os::unix::process::CommandExt as _;
+use std::os::unix::process::{CommandExt as _, ExitStatusExt as _};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::Runner;
 use super::failure::{Context as _, Failure};
@@ -20,6 +20,8 @@ use crate::engine::inspect::{explain_command, explain_text};
 
 /// Takes lines of a command's output, each ending in LF.
 pub(super) type Sink<'a> = &'a mut dyn FnMut(&[u8]) -> Result<(), Failure>;
+
+const SHELL: &str = "/bin/sh";
 
 /// The longest wait between looks at the clock and at a stop.
 const TICK: Duration = Duration::from_millis(50);
@@ -44,7 +46,7 @@ impl Container<'_> {
     /// Runs a command to its end. However this returns, its process group is gone.
     pub fn run(&mut self, program: &Program, source: Source, sink: Sink) -> Result<(), Failure> {
         let (role, settings) = (program.role, &self.runner.settings);
-        let (group, mut stdin, mut stdout, mut stderr) =
+        let (mut group, mut stdin, mut stdout, mut stderr) =
             self.start(program).map_err(|error| cannot_start(program, &error))?;
         let mut scratch = Vec::new();
         let mut last_activity = Instant::now();
@@ -98,8 +100,10 @@ impl Container<'_> {
     fn start(&self, program: &Program) -> io::Result<(Group, Input, Output, Output)> {
         let (input, [stdout, stderr]) = (Input::new()?, [io::pipe()?, io::pipe()?]);
         let path = self.find(&program.name);
+        let mut group = Group::new()?;
+        let id = group.id().as_raw_pid();
         let spawn = |command: &mut Command| {
-            command.args(&program.arguments).current_dir(&self.folder).process_group(0);
+            command.args(&program.arguments).current_dir(&self.folder).process_group(id);
             command.env_clear().envs(&self.variables).stdin(input.unread.try_clone()?);
             command.stdout(stdout.1.try_clone()?).stderr(stderr.1.try_clone()?).spawn()
         };
@@ -114,12 +118,13 @@ impl Container<'_> {
                 }
                 // Java hands a script with no `#!` to the shell.
                 Err(error) if Errno::from_io_error(&error) == Some(Errno::NOEXEC) => {
-                    break spawn(Command::new("/bin/sh").arg(&path))?;
+                    break spawn(Command::new(SHELL).arg(&path))?;
                 }
                 result => break result?,
             }
         };
-        Ok((Group(child), input, Output::new(stdout.0)?, Output::new(stderr.0)?))
+        group.command = Some(child);
+        Ok((group, input, Output::new(stdout.0)?, Output::new(stderr.0)?))
     }
 
     /// Looks in the task's folder, then on the inherited PATH, which `env` does not change.
@@ -156,27 +161,45 @@ fn cannot_start(program: &Program, error: &io::Error) -> Failure {
     )
 }
 
-/// A command and all that it started. Killed on drop.
-struct Group(Child);
+/// A process group for a command and all that it starts. Killed on drop.
+///
+/// Its leader is a shell that kills the group when its stdin closes, so the group ends even if rjob is
+/// killed outright. The leader is reaped last, so its id cannot pass to another process meanwhile.
+struct Group {
+    leader: Child,
+    command: Option<Child>,
+}
 
 impl Group {
-    /// The exit code as Java gives it. The command is not reaped, so that its id, which is also the
-    /// group's, cannot pass to another process.
-    fn exit_code(&self) -> io::Result<Option<i32>> {
-        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        let status = waitid(WaitId::Pid(Pid::from_child(&self.0)), options)?;
-        Ok(status.and_then(|it| it.exit_status().or(it.terminating_signal().map(|n| 128 + n))))
+    fn new() -> io::Result<Self> {
+        let mut shell = Command::new(SHELL);
+        shell.args(["-c", "read line; kill -9 0"]).env_clear().process_group(0);
+        let leader =
+            shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        Ok(Self { leader, command: None })
+    }
+
+    fn id(&self) -> Pid {
+        Pid::from_child(&self.leader)
+    }
+
+    /// The command's exit code as Java gives it, once it has ended.
+    fn exit_code(&mut self) -> io::Result<Option<i32>> {
+        let status = self.command.as_mut().map_or(Ok(None), Child::try_wait)?;
+        Ok(status.and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal))))
     }
 
     fn kill(&self) {
         // Fails only if none is left.
-        kill_process_group(Pid::from_child(&self.0), Signal::KILL).ok();
+        kill_process_group(self.id(), Signal::KILL).ok();
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
         self.kill();
-        self.0.kill().and_then(|()| self.0.wait()).ok();
+        for child in self.command.iter_mut().chain([&mut self.leader]) {
+            child.kill().and_then(|()| child.wait()).ok();
+        }
     }
 }
