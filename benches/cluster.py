@@ -40,6 +40,7 @@ class Cluster:
         self.root_folder = f"/tmp/rjob-bench-{secrets.token_hex(4)}"
         self.log = Path(stack.enter_context(tempfile.TemporaryDirectory()), "client.log")
         self.client: subprocess.Popen[str] | None = None
+        self.is_warm = False
         stack.callback(self.call, "DELETE", self.webhdfs(self.root_folder, "DELETE&recursive=true"))
 
     @staticmethod

@@ -16,7 +16,7 @@ MB = 1_000_000
 
 # A measurement is repeated this often, or until it has taken this long.
 MOST_RUNS = 5
-ENOUGH_SECONDS = 4
+ENOUGH_SECONDS = 3
 
 
 class CaseError(Exception):

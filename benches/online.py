@@ -29,19 +29,21 @@ def mapred_streaming(bench: Bench, cluster: Cluster, source: str, *options: str)
 
 
 def warm_submit(cluster: Cluster, source: str, count: int = 1, threads: int = 1) -> Sample:
-    options = streaming_options(source, f"{cluster.folder()}/%d")
+    options = streaming_options(source, f"{cluster.folder()}-%d")
     return cluster.warm(f"stream {options} -background", count, threads)
 
 
 def warm_up(cluster: Cluster, source: str) -> None:
-    warm_submit(cluster, source, count=32, threads=16)
+    if not cluster.is_warm:
+        warm_submit(cluster, source, count=32, threads=16)
+        cluster.is_warm = True
 
 
 def submit(
     bench: Bench, cluster: Cluster, source: str, count: int = 1, kind: str = CAT, target: str = ""
 ) -> Sample:
     """Times the submission of new jobs, and checks that they all arrived."""
-    jobs = fleet("job", count, source, f"{cluster.folder()}/%d", kind)
+    jobs = fleet("job", count, source, f"{cluster.folder()}-%d", kind)
     bench.write("rjob.toml", PROJECT + (target or cluster.target) + jobs)
     before = len(cluster.applications(LIVE))
     sample = bench.rjob("apply --yes --no-wait")
@@ -94,12 +96,12 @@ def overhead(bench: Bench, cluster: Cluster) -> Iterator[Row]:
     def hadoop() -> Sample:
         return less_the_application(mapred_streaming(bench, cluster, source))
 
-    ours, theirs = (median(run, least_runs=3) for run in (apply, hadoop))
+    ours, theirs = (median(run, least_runs=2) for run in (apply, hadoop))
     yield Row("Run 1 job: time beyond the application's own", ours, COLD, theirs, 3, MOST_BYTES)
 
 
 def artifacts(bench: Bench, cluster: Cluster) -> Iterator[Row]:
-    source, path = small_input(cluster), bench.folder / "job.jar"
+    source, path = small_input(cluster), bench.folder / "library.jar"
     with cluster.held():
         for length in 1000, bench.scaled(500 * MB):
             samples.write_jar(path, 1, length)
