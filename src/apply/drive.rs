@@ -36,6 +36,7 @@ pub(super) struct Applier<'a> {
 }
 
 /// What came of one step.
+#[expect(clippy::large_enum_variant, reason = "the large one is the usual one")]
 pub(super) enum Step {
     Done(Outcome),
     /// The head has moved: look again, and decide again.
@@ -228,7 +229,7 @@ impl Task<'_> {
 
     async fn restore(&self, slot: &Slot, head: &Head, version: &Version) -> Attempt {
         let keeper = self.applier.workspace.keeper(slot);
-        self.applier.folders.prepare(keeper.fs, slot, Some(head)).await?;
+        slot.match_output(keeper.fs, head).await?;
         let claim = Head { note: None, ..head.then(Phase::Take(Some(version.clone()))) };
         if keeper.advance(head, claim.clone()).await? != claim {
             return Ok(Step::LookAgain);

@@ -198,7 +198,7 @@ impl Workspace {
     pub async fn roll_back(&self, rollbacks: &[&Rollback]) -> Vec<StoreResult<()>> {
         for_each(rollbacks, async |Rollback { slot, head, claim, id, record }| {
             let keeper = self.keeper(slot);
-            Folders::default().prepare(keeper.fs, slot, Some(head)).await?;
+            slot.match_output(keeper.fs, head).await?;
             let now = keeper.advance(head, claim.clone()).await?;
             match keeper.swap(now, Some((id, record))).await? {
                 Swap::Rests(now)

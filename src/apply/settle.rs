@@ -190,7 +190,8 @@ impl Watch<'_> {
         (report, result)
     }
 
-    /// Drops what `keep` has no room for or, after the run `failed`, what earlier failures left.
+    /// Guards the slot and drops what `keep` has no room for or, after the run `failed`, drops what
+    /// earlier failures left.
     async fn tidy(&self, head: &Head, failed: Option<&String>) {
         let keeper = self.keeper();
         let keep = self.workspace.project.jobs[self.index].policy.keep as usize;
@@ -198,12 +199,16 @@ impl Watch<'_> {
             let doomed = match failed {
                 _ if head.phase != Phase::Idle => return Ok(0),
                 Some(id) => self.slot.failed_runs(keeper.fs, head, Some(id)).await?,
-                None => self.slot.surplus(keeper.fs, head, keep).await?,
+                None => {
+                    // The job itself may have made its output less readable than the slot.
+                    let guard = async { Ok(self.slot.match_output(keeper.fs, head).await?) };
+                    tokio::try_join!(self.slot.surplus(keeper.fs, head, keep), guard)?.0
+                }
             };
             if doomed.is_empty() { Ok(0) } else { keeper.drop_all(head.clone(), &doomed).await }
         };
         if let Err(error) = tidied.await {
-            self.warn(format!("cannot drop older data; `rjob clean` tries again: {error}"));
+            self.warn(format!("cannot tidy up after the run: {error}"));
         }
     }
 

@@ -7,7 +7,7 @@ use futures::future::try_join_all;
 use tokio::sync::OnceCell;
 
 use super::{Head, Slot, StoreResult, random_id};
-use crate::hadoop::fs::{Access, FsResult, Renamed, WriteFs};
+use crate::hadoop::fs::{Access, FileStatus, FsErrorKind, FsResult, Renamed, WriteFs};
 use crate::hadoop::path::FsPath;
 
 /// Makes each `.rjob` once, however many outputs lie beside it.
@@ -15,37 +15,49 @@ use crate::hadoop::path::FsPath;
 pub struct Folders(Mutex<HashMap<FsPath, Arc<OnceCell<()>>>>);
 
 impl Folders {
-    /// Makes what a slot needs before a run's folder can go in, and returns its head. Since what lies
-    /// in a slot is as readable as the slot's folders, they get the output's access, each time anew.
+    /// Makes what a slot needs before a run's folder can go in, and returns its head.
     pub async fn prepare(
         &self,
         fs: &dyn WriteFs,
         slot: &Slot,
         head: Option<&Head>,
     ) -> StoreResult<Head> {
-        let output_access = async {
-            let Some(output) = slot.outputs().first() else {
-                return Ok(None);
-            };
-            folder_access(fs, output).await
-        };
-        let Some(head) = head else {
-            let cell = Arc::clone(
-                self.0
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .entry(slot.records())
-                    .or_default(),
-            );
-            let (_, access) =
-                tokio::try_join!(cell.get_or_try_init(|| make_shared(fs, slot)), output_access)?;
-            make_slot(fs, slot, access.as_ref()).await?;
-            return Ok(Head::FIRST);
-        };
-        if let Some(access) = output_access.await? {
-            give_all(fs, &[slot.state(), slot.head_folder(head), slot.runs()], &access).await?;
+        if let Some(head) = head {
+            slot.match_output(fs, head).await?;
+            return Ok(head.clone());
         }
-        Ok(head.clone())
+        let shared = Arc::clone(
+            self.0
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(slot.records())
+                .or_default(),
+        );
+        let (_, access) = tokio::try_join!(
+            shared.get_or_try_init(|| make_shared(fs, slot)),
+            output_access(fs, slot)
+        )?;
+        make_slot(fs, slot, access.as_ref()).await?;
+        Ok(Head::FIRST)
+    }
+}
+
+impl Slot {
+    /// Gives the slot's folders the output's access. What lies in them is as readable as they are.
+    pub async fn match_output(&self, fs: &dyn WriteFs, head: &Head) -> FsResult<()> {
+        match output_access(fs, self).await? {
+            Some(access) => {
+                give_all(fs, &[self.state(), self.head_folder(head), self.runs()], &access).await
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+async fn output_access(fs: &dyn WriteFs, slot: &Slot) -> FsResult<Option<Access>> {
+    match slot.outputs().first() {
+        Some(output) => folder_access(fs, output).await,
+        None => Ok(None),
     }
 }
 
@@ -54,31 +66,24 @@ impl Folders {
 async fn make_shared(fs: &dyn WriteFs, slot: &Slot) -> FsResult<()> {
     let parts = [slot.state(), slot.runs(), slot.trash()].map(|folder| folder.join(".."));
     let records = slot.records();
-    let (present, mut access) =
-        tokio::try_join!(fs.list(&records), folder_access(fs, &slot.parent))?;
-    // The first slot comes only after the access is set.
-    let is_made = present.is_some_and(|present| {
-        parts.iter().all(|part| {
-            present.iter().any(|entry| {
-                entry.path == *part && Some(entry.mode) == access.as_ref().map(|access| access.mode)
-            })
-        })
-    });
-    if is_made {
+    let (present, access) = tokio::try_join!(fs.list(&records), folder_access(fs, &slot.parent))?;
+    let mode = access.as_ref().map(|access| access.mode);
+    let is_made = |part: &FsPath| {
+        present.iter().flatten().any(|entry| entry.path == *part && Some(entry.mode) == mode)
+    };
+    if parts.iter().all(is_made) {
         return Ok(());
     }
     // A parent that is made here gets the umask's mode, as its parts do.
-    let mode = access.as_ref().map(|access| access.mode);
     try_join_all(parts.iter().map(|part| fs.create_dirs(part, mode))).await?;
-    if let Some(access) = access.take() {
-        let folders: Vec<_> = parts.into_iter().chain([records]).collect();
-        match give_all(fs, &folders, &access).await {
-            // They are another user's, or the parent's group is not this user's to give.
-            Err(error) if error.kind == crate::hadoop::fs::FsErrorKind::Denied => {}
-            other => other?,
-        }
+    let Some(access) = access else {
+        return Ok(());
+    };
+    match give_all(fs, &[&parts[..], &[records]].concat(), &access).await {
+        // They are another user's, or the parent's group is not this user's to give.
+        Err(error) if error.kind == FsErrorKind::Denied => Ok(()),
+        other => other,
     }
-    Ok(())
 }
 
 /// The state's folder arrives by rename: making folders below it could revive an old head.
@@ -113,9 +118,17 @@ pub(super) async fn give_all(
     folders: &[FsPath],
     access: &Access,
 ) -> FsResult<()> {
-    let give = async |folder| match fs.status(folder).await? {
-        Some(status) => fs.set_access(&status, access).await,
+    let give_one = async |folder| match fs.status(folder).await? {
+        Some(status) => give(fs, &status, access).await,
         None => Ok(()),
     };
-    try_join_all(folders.iter().map(give)).await.map(drop)
+    try_join_all(folders.iter().map(give_one)).await.map(drop)
+}
+
+/// What another command has moved on meanwhile got its access from that command.
+pub(super) async fn give(fs: &dyn WriteFs, file: &FileStatus, access: &Access) -> FsResult<()> {
+    match fs.set_access(file, access).await {
+        Err(error) if error.kind == FsErrorKind::NotFound => Ok(()),
+        other => other,
+    }
 }

@@ -5,11 +5,11 @@
 
 use futures::future::try_join_all;
 
-use super::folders::{folder_access, give_all};
+use super::folders::{folder_access, give, give_all};
 use super::{
     Doomed, Head, Note, Phase, Record, Retained, RunResult, Slot, StoreResult, Version, record,
 };
-use crate::hadoop::fs::{Content, CreateOptions, Renamed, WriteFs};
+use crate::hadoop::fs::{Content, CreateOptions, FsErrorKind, Renamed, WriteFs};
 use crate::hadoop::path::{FsPath, Namespace};
 
 /// Changes one slot.
@@ -25,6 +25,7 @@ pub struct Keeper<'a> {
 
 /// Where moving data stopped.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::large_enum_variant, reason = "the large one is the usual one")]
 pub enum Swap {
     /// At this head, which is idle or waits for a run.
     Rests(Head),
@@ -241,10 +242,10 @@ impl Keeper<'_> {
             tokio::try_join!(self.fs.status(model), self.fs.status(copy))?
             && model.is_dir == copy.is_dir
         {
-            match self.fs.set_access(&copy, &self.fs.access(&model).await?).await {
+            match self.fs.access(&model).await {
                 // Another command has done this step, and moved the data on.
-                Err(error) if error.kind == crate::hadoop::fs::FsErrorKind::NotFound => {}
-                other => other?,
+                Err(error) if error.kind == FsErrorKind::NotFound => {}
+                access => give(self.fs, &copy, &access?).await?,
             }
         }
         Ok(())

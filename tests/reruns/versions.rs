@@ -122,3 +122,21 @@ fn a_replaced_output_keeps_its_mode_and_its_records_are_no_more_open() {
         );
     }
 }
+
+#[test]
+fn records_follow_an_output_that_its_first_run_makes_private() {
+    let project = Project::new();
+    project.replace(
+        "tag.sh",
+        "sed",
+        "chmod 700 \"${mapreduce_output_fileoutputformat_outputdir#file:}\"; sed",
+    );
+    project.apply();
+    for folder in ["data/out", "data/.rjob/_state/.o-out", "data/.rjob/_runs/.o-out"] {
+        assert_eq!(
+            project.path(folder).metadata().unwrap().permissions().mode() & 0o777,
+            0o700,
+            "{folder}"
+        );
+    }
+}
