@@ -18,7 +18,6 @@ use crate::manifest::Graph;
     bin_name = "rjob",
     version,
     max_term_width = 100,
-    disable_help_subcommand = true,
     after_help = "\
 Examples:
   rjob init            # write a project that runs on this machine

@@ -2,14 +2,19 @@
 
 use serde_json::json;
 
-use crate::support::wait_until;
+use crate::support::{Sandbox, wait_until};
 use crate::{copy_project, fleet_project, on_a_terminal};
+
+fn project_with_mapper(script: &str) -> Sandbox {
+    let sandbox = copy_project();
+    sandbox.script("map.sh", format!("#!/bin/sh\n{script}"));
+    sandbox.replace("rjob.toml", "mapper = \"cat\" }", "mapper = './map.sh' }\nfiles = 'map.sh'");
+    sandbox
+}
 
 #[test]
 fn a_run_ends_with_its_counters_and_a_summary() {
-    let sandbox = copy_project();
-    sandbox.script("map.sh", "#!/bin/sh\ncat\necho reporter:counter:acme,bots,600 >&2\n");
-    sandbox.replace("rjob.toml", "mapper = \"cat\" }", "mapper = './map.sh' }\nfiles = 'map.sh'");
+    let sandbox = project_with_mapper("cat\necho reporter:counter:acme,bots,600 >&2\n");
     sandbox
         .rjob("apply --yes")
         .success()
@@ -31,9 +36,7 @@ fn json_lists_the_paths_published() {
 
 #[test]
 fn a_failure_is_explained_with_the_next_command() {
-    let sandbox = copy_project();
-    sandbox.script("map.sh", "#!/bin/sh\nprintf 'no such \\033[2Jcolumn\\n' >&2\nexit 3\n");
-    sandbox.replace("rjob.toml", "mapper = \"cat\" }", "mapper = './map.sh' }\nfiles = 'map.sh'");
+    let sandbox = project_with_mapper("printf 'no such \\033[2Jcolumn\\n' >&2\nexit 3\n");
     sandbox
         .rjob("apply --yes -t local")
         .failure()
@@ -46,10 +49,9 @@ fn a_failure_is_explained_with_the_next_command() {
 
 #[test]
 fn ctrl_c_ends_a_local_run_and_publishes_nothing() {
-    let sandbox = copy_project();
-    let started = sandbox.path("started");
-    sandbox.script("map.sh", format!("#!/bin/sh\ntouch {started:?}\nexec sleep 600\n"));
-    sandbox.replace("rjob.toml", "mapper = \"cat\" }", "mapper = './map.sh' }\nfiles = 'map.sh'");
+    let marks = Sandbox::new();
+    let started = marks.path("started");
+    let sandbox = project_with_mapper(&format!("touch {started:?}\nexec sleep 600\n"));
     let running = sandbox.spawn("apply --yes");
     wait_until("the mapper starts", || started.exists());
     running.interrupt().failure().stderr_has("Interrupted");

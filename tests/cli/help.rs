@@ -72,7 +72,7 @@ fn options<'a>(arguments: impl Iterator<Item = &'a Arg>) -> String {
 
 #[test]
 fn the_command_reference_is_current() {
-    let mut rjob = Cli::command();
+    let mut rjob = Cli::command().disable_help_subcommand(true);
     rjob.build();
     let mut page = "<!-- Generated from the code by tests/cli/help.rs. -->\n\n# Commands\n\n\
         Results go to stdout, and progress and findings to stderr. [Plans](plans.md) has the exit codes.\n\n\

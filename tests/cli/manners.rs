@@ -12,6 +12,7 @@ fn a_usage_error_exits_1_since_2_means_changes() {
     sandbox.rjob("plan --now tuesday").failure().stderr_has("2027-01-31");
     sandbox.rjob("").failure().stderr_has("Usage");
     sandbox.rjob("--help").success().stdout_has("Usage");
+    sandbox.rjob("help plan").success().stdout_has("--detailed-exitcode");
     sandbox.rjob("--version").success().stdout_has(env!("CARGO_PKG_VERSION"));
 }
 

@@ -44,7 +44,7 @@ pub async fn cmd_completions(ui: &Ui, context: &Context, args: &CompletionsArgs)
 
 fn write_man_pages(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)?;
-    let mut rjob = Cli::command();
+    let mut rjob = Cli::command().disable_help_subcommand(true);
     rjob.build();
     for command in rjob.get_subcommands().chain([&rjob]) {
         let page = Man::new(command.clone()).source(concat!("rjob ", env!("CARGO_PKG_VERSION")));
