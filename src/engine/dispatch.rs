@@ -8,9 +8,7 @@ use super::depot::Depot;
 use super::inspect::Inspector;
 use super::process::{ProcessEngine, Program};
 use super::yarn::YarnEngine;
-use super::{
-    Engine, EngineResult, LogFile, Prepared, Progress, Report, Run, RunRequest, RunState, builtin,
-};
+use super::{Engine, EngineResult, LogFile, Prepared, Report, Run, RunRequest, RunState, builtin};
 use crate::diagnostic::Diagnostic;
 use crate::hadoop::conf::JobConf;
 use crate::hadoop::connection::{Connection, Setup};
@@ -140,8 +138,7 @@ impl Engine for Dispatch {
         if !is_process(run) {
             return self.cluster()?.1.state(run).await;
         }
-        let of_children = |inspector: &Inspector| inspector.children_progress(run);
-        let progress = || self.inspector().map_or_else(Progress::default, of_children);
+        let progress = || Some(self.inspector()?.children_progress(run));
         self.processes.state(run, progress).await
     }
 

@@ -4,11 +4,11 @@
 //! folder that every user of MapReduce has. A stored file never changes, since YARN checks its time;
 //! each use touches its `HASH` folder instead.
 
-use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use futures::future::try_join_all;
+use itertools::Itertools as _;
 use tokio::sync::{OnceCell, Semaphore};
 
 use crate::artifact::LocalFile;
@@ -25,6 +25,7 @@ pub const PRIVATE: u16 = 0o700;
 const FOLDER: &str = "rjob-uploads";
 const KEPT_UNUSED_MS: i64 = 7 * 24 * 60 * 60 * 1000;
 const CONCURRENT_FILES: usize = 16;
+const SMALL_BYTES: u64 = 64 << 10;
 
 /// The folder below which `setup`'s user stages jobs. Application masters work it out the same way.
 pub fn staging_root(setup: &Setup) -> Result<FsPath, Diagnostic> {
@@ -159,19 +160,28 @@ impl Uploads {
     ) -> Result<(), Diagnostic> {
         let Some(members) = &file.members else {
             self.fs.create_dirs(folder, Some(PRIVATE)).await?;
-            return self.send_file(file.path.clone(), draft.clone()).await;
+            // From memory, a write that the DataNode stalls can be raced by another.
+            let small =
+                (file.size <= SMALL_BYTES).then(|| std::fs::read(&file.path).ok()).flatten();
+            let streamed = || Content::LocalFile(file.path.clone());
+            let content = small.map_or_else(streamed, |bytes| Content::Bytes(bytes.into()));
+            return self.send_file(content, draft.clone()).await;
         };
         let parents = members.iter().filter_map(|member| draft.join(member).parent());
-        for parent in parents.chain([draft.clone()]).collect::<BTreeSet<_>>() {
-            self.fs.create_dirs(&parent, Some(PRIVATE)).await?;
+        let parents: Vec<_> = parents.chain([draft.clone()]).unique().collect();
+        for batch in parents.chunks(CONCURRENT_FILES) {
+            try_join_all(batch.iter().map(|path| self.fs.create_dirs(path, Some(PRIVATE)))).await?;
         }
-        let send = |member: &String| self.send_file(file.path.join(member), draft.join(member));
+        // Streamed, since a raced write can change the time of its folder afterwards.
+        let send = |member: &String| {
+            self.send_file(Content::LocalFile(file.path.join(member)), draft.join(member))
+        };
         try_join_all(members.iter().map(send)).await.map(drop)
     }
 
-    async fn send_file(&self, from: PathBuf, to: FsPath) -> Result<(), Diagnostic> {
+    async fn send_file(&self, content: Content, to: FsPath) -> Result<(), Diagnostic> {
         let _turn = self.senders.acquire().await;
-        Ok(self.fs.create_file(&to, Content::LocalFile(from), self.options).await?)
+        Ok(self.fs.create_file(&to, content, self.options).await?)
     }
 }
 

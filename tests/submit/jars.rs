@@ -20,6 +20,7 @@ pub fn add_probe(sandbox: &Sandbox) {
     let probe = Jar::new()
         .file("probe/Errand.java", include_str!("java/Errand.java"))
         .file("probe/Halves.java", include_str!("java/Halves.java"))
+        .file("probe/Hasty.java", include_str!("java/Hasty.java"))
         .file("probe/OldCount.java", include_str!("java/OldCount.java"))
         .file("probe/PlainMain.java", include_str!("java/PlainMain.java"))
         .file("probe/Probe.java", include_str!("java/Probe.java"))

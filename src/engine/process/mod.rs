@@ -3,7 +3,7 @@
 //! No ResourceManager knows these runs, so each leaves a [`Trace`] by which any later command can
 //! tell whether it lives and can end it, and [`Results`] that say how it ended.
 
-mod counters;
+mod client_log;
 mod in_process;
 mod installation;
 mod java;
@@ -89,18 +89,20 @@ impl ProcessEngine {
         }
     }
 
-    /// Tells how a run is doing. `progress` is that of the jobs that it has started on a cluster.
+    /// Tells how a run is doing. `of_cluster` gives the progress of its jobs, if they run on one.
     pub async fn state(
         &self,
         run: Run<'_>,
-        progress: impl FnOnce() -> Progress,
+        of_cluster: impl FnOnce() -> Option<Progress>,
     ) -> EngineResult<RunState> {
         let watch = self.watch(run);
         let trace = self.trace(run).await?;
         if let Some(trace) = &trace
             && trace.is_live()?
         {
-            let progress = watch.map_or_else(progress, |watch| watch.progress());
+            let progress = watch.map(|watch| watch.progress()).or_else(of_cluster);
+            let progress =
+                progress.unwrap_or_else(|| client_log::progress(run.folder.root.as_ref()));
             return Ok(RunState::Live(Progress {
                 running: true,
                 started: trace.started(),

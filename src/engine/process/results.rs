@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::TryStreamExt as _;
 
-use super::counters;
+use super::client_log;
 use crate::engine::inspect::{explain_text, strip_escapes};
 use crate::engine::{LogFile, Report, Run, RunState};
 use crate::hadoop::connection::Connection;
@@ -114,12 +114,12 @@ impl Results {
         }
         let mut report = Report::default();
         let logs = self.log_files().await?;
-        let Some(stderr) = logs.iter().find(|log| log.path.name() == "driver.stderr") else {
+        let Some(stderr) = logs.iter().find(|log| log.path.name() == client_log::NAME) else {
             return Ok(report);
         };
         let text = self.read_log(stderr, Some(EVIDENCE_BYTES)).await?;
         report.finished = self.fs.status(&self.folder.join(SUCCESS)).await?.map(|it| it.modified);
-        report.counters = counters::printed_in(&text);
+        report.counters = client_log::counters(&text);
         report.cause = (failed && self.has(FAILURE).await?).then(|| explain_text(&text));
         Ok(report)
     }

@@ -62,13 +62,16 @@ cluster_jobs() {
   ' "$rjob_home/jobs" | sort -t _ -k 2,2n -k 3,3n | sed 's/_\([A-Z]*\)$/ \1/'
 }
 
-# The same for Hadoop's local runner, which logs a failed job's id and nothing else on a line.
+# The same for the last job in Hadoop's local runner, which logs a failed job's id alone on a line.
+# A job there ends with the JVM, so one that the driver did not wait for is cut short.
 local_jobs() {
   touch "$rjob_home/jobs"
   awk '
-    /^Submitting tokens for job: / { id = $NF; status = "SUCCEEDED" }
-    $0 == id { status = "FAILED" }
-    END { if (id) print id, status }
+    /^Submitting tokens for job: / { id = $NF; failed = 0; done = 0 }
+    /^Waiting for reduce tasks/ { done = 0 }
+    /^(map|reduce) task executor complete/ { done = 1 }
+    $0 == id { failed = 1 }
+    END { if (id) print id, (failed ? "FAILED" : done ? "SUCCEEDED" : "was cut short") }
   ' "$rjob_home/jobs"
 }
 

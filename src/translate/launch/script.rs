@@ -1,5 +1,7 @@
 //! A launch as a shell script, which is the same in a container and on this machine.
 
+use std::collections::BTreeMap;
+
 use super::{DEFAULT_HEAP_MB, Launch, job_runner};
 use crate::diagnostic::Diagnostic;
 use crate::hadoop::conf::JobConf;
@@ -55,6 +57,8 @@ impl Script<'_> {
         let (own_classpath, start) = self.entry_point()?;
         // The prefix keeps these apart from the variables of the job and of its user.
         let mut lines = vec![self.prelude.to_owned()];
+        let (settings, controls) = without_controls(self.settings);
+        lines.extend(controls.iter().map(|(name, value)| format!("export {name}=\"{value}\"")));
         for (name, path) in [
             ("java", self.java),
             ("home", self.home),
@@ -66,7 +70,7 @@ impl Script<'_> {
             lines.push(format!("rjob_{name}=\"{path}\""));
         }
         for (name, value) in [
-            ("settings", &*self.settings.to_xml()),
+            ("settings", &*settings.to_xml()),
             ("log_settings", include_str!("log4j.properties")),
             ("default_heap", &DEFAULT_HEAP_MB.to_string()),
             ("list_jobs", list_jobs),
@@ -104,6 +108,30 @@ impl Script<'_> {
         };
         Ok((classpath.join(":"), start))
     }
+}
+
+/// Java's client writes job.xml as XML 1.0, and nothing can read it back if it holds a control
+/// character, such as Hive's separator. So each one becomes a variable that Hadoop expands on reading.
+/// Returns the new settings, and those variables with the shell text that sets them.
+fn without_controls(settings: &JobConf) -> (JobConf, BTreeMap<String, String>) {
+    let (mut spelled, mut variables) = (JobConf::default(), BTreeMap::new());
+    for (name, value) in settings.iter() {
+        let mut text = String::with_capacity(value.len());
+        for c in value.chars() {
+            if c >= ' ' || matches!(c, '\t' | '\n' | '\r') {
+                text.push(c);
+                continue;
+            }
+            let variable = format!("RJOB_CHAR_{}", u32::from(c));
+            text.push_str(&format!("${{env.{variable}}}"));
+            variables.insert(variable, format!("$(printf '{}')", printf_format(&[c as u8])));
+        }
+        spelled.set(name, text);
+    }
+    for list in ["yarn.app.mapreduce.am.env", "mapreduce.map.env", "mapreduce.reduce.env"] {
+        variables.iter().for_each(|(name, value)| spelled.set(format!("{list}.{name}"), value));
+    }
+    (spelled, variables)
 }
 
 fn quote(word: &str) -> Result<String, Diagnostic> {

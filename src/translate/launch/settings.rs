@@ -21,6 +21,7 @@ pub fn cluster_settings(
     submission::add_client_cache(&mut conf, artifacts, setup, uri_of);
     submission::add_tag(&mut conf, setup, tag);
     conf.set("fs.defaultFS", &setup.namespace.filesystem);
+    submission::limit_variables(&mut conf, setup);
     poll_every(&mut conf, setup, 500);
     Ok(conf)
 }
@@ -43,6 +44,7 @@ pub fn local_settings(
     submission::add_client_cache(&mut conf, artifacts, setup, uri_of);
     // Tasks run in the client's JVM, whose classpath has the libjars already.
     conf.remove("tmpjars");
+    submission::limit_variables(&mut conf, setup);
     poll_every(&mut conf, setup, 50);
     conf
 }

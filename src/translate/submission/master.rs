@@ -86,12 +86,15 @@ fn command(conf: Effective<'_>) -> String {
     let number = |key: &str| count(conf, &format!("{MASTER}.{key}")).map_or(0, u64::from);
     let (log_kb, backups) = (number("container.log.limit.kb"), number("container.log.backups"));
     let rolls = log_kb > 0 && backups > 0;
+    let log_settings = text(conf, "mapreduce.job.log4j-properties-file");
+    let log_settings = log_settings.as_deref().and_then(|path| path.rsplit('/').next());
+    let log_settings = log_settings.unwrap_or("container-log4j.properties");
     let level = setting("log.level").unwrap_or_else(|| "INFO".to_owned());
     let profile = (conf.boolean(&format!("{MASTER}.profile")) == Some(true))
         .then(|| setting("profile.params").or_else(|| text(conf, "mapreduce.task.profile.params")));
     let words = [
         Some("$JAVA_HOME/bin/java -Djava.io.tmpdir=$PWD/tmp".to_owned()),
-        Some("-Dlog4j.configuration=container-log4j.properties".to_owned()),
+        Some(format!("-Dlog4j.configuration={log_settings}")),
         Some("-Dyarn.app.container.log.dir=<LOG_DIR>".to_owned()),
         Some(format!("-Dyarn.app.container.log.filesize={}", log_kb * 1024)),
         rolls.then(|| format!("-Dyarn.app.container.log.backups={backups}")),

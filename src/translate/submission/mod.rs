@@ -109,7 +109,6 @@ pub fn add_run_settings(
     let queue = queue_name(effective);
     let encrypts_spills = effective.boolean("mapreduce.job.encrypted-intermediate-data");
     let has_working_dir = effective.get("mapreduce.job.working.dir").is_some();
-    let has_truncation = effective.get("stream.jobconf.truncate.limit").is_some();
 
     cache::add_lists(conf, namespace, staged.cache);
     conf.set("fs.defaultFS", &namespace.filesystem);
@@ -132,11 +131,19 @@ pub fn add_run_settings(
         // The spill key dies with the master that made it.
         conf.set("mapreduce.am.max-attempts", 1);
     }
-    // Streaming hands every property to its commands as a variable.
-    if !has_truncation && conf.iter().any(|(_, value)| value.len() > LONGEST_VARIABLE) {
-        conf.set("stream.jobconf.truncate.limit", LONGEST_VARIABLE / 4);
-    }
+    limit_variables(conf, setup);
     Ok(())
+}
+
+/// Keeps a long list of inputs from stopping streaming, which hands every property to its commands
+/// as a variable.
+pub fn limit_variables(conf: &mut JobConf, setup: &Setup) {
+    const LIMIT: &str = "stream.jobconf.truncate.limit";
+    let is_too_long = conf.iter().any(|(_, value)| value.len() > LONGEST_VARIABLE);
+    if is_too_long && setup.site.with(conf).get(LIMIT).is_none() {
+        // The limit counts characters, not bytes.
+        conf.set(LIMIT, LONGEST_VARIABLE / 4);
+    }
 }
 
 /// The queue that a job goes to.

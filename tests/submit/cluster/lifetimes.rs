@@ -96,6 +96,31 @@ fn killed_apply_on_the_local_target() {
     driver_outlives_a_killed_apply_and_runs_once(Place::Local);
 }
 
+#[test]
+fn job_that_a_driver_leaves_running_is_waited_for() {
+    let bench = streaming_driver(Place::Client, "cat");
+    bench.sandbox.replace("rjob.toml", r#""-input","#, r#""-background", "-input","#);
+    bench.sandbox.rjob("apply --yes").success();
+    assert_eq!(bench.text("slow/part-00000"), "a\t\n");
+}
+
+#[test]
+fn local_job_that_ends_with_its_driver_is_not_published() {
+    let bench = Bench::new(
+        Place::Local,
+        r#"
+        [jobs.hasty]
+        jar = "probe.jar"
+        input = "ROOT/in.txt"
+        output = "ROOT/hasty"
+        driver = { main = "probe.Hasty", args = ["{{ input }}", "{{ output }}"] }
+        "#,
+    );
+    bench.put("in.txt", "a");
+    bench.sandbox.rjob("apply --yes").exits(1).says("was cut short");
+    assert!(!bench.exists("hasty"));
+}
+
 /// Gives every queue of a scheduler's reply room for `megabytes` of masters.
 fn limit_masters(reply: &mut Value, megabytes: u32) {
     if let Some(limit) = reply.get_mut("AMResourceLimit") {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::project_on;
-use crate::support::{Action, Cluster, Daemon, Folder, Outcome, Proxy, Reply, Sandbox, Seen};
+use crate::support::{Action, Cluster, Folder, Outcome, Proxy, Reply, Sandbox, Seen};
 
 /// A user with a staging root of their own, behind a proxy that refuses every application.
 struct Refused {
@@ -42,11 +42,14 @@ impl Refused {
         self.sandbox.rjob("apply --yes").exits(1)
     }
 
-    /// The requests since the last call that sent the bytes of an upload.
+    /// The requests since the last call that completed an upload.
     fn sent(&self) -> Vec<Seen> {
         let mut requests = self.proxy.take_requests();
-        requests
-            .retain(|seen| seen.daemon == Daemon::DataNode && seen.path().contains("rjob-uploads"));
+        requests.retain(|seen| {
+            seen.is_op("RENAME")
+                && seen.path().contains("/rjob-uploads/")
+                && seen.path().contains("/_draft")
+        });
         requests
     }
 

@@ -1,6 +1,14 @@
-//! The counters that Hadoop's client prints, which for a local job are the only record of them.
+//! What Hadoop's client prints of a local job, which is the only record of its progress and counters.
 
-use crate::engine::Counters;
+use std::fs::File;
+use std::io::{self, Read as _, Seek as _, SeekFrom};
+use std::path::Path;
+
+use super::results::LOGS;
+use crate::engine::{Counters, Progress};
+
+/// The log's name.
+pub(super) const NAME: &str = "driver.stderr";
 
 /// The groups that reports draw on, by the title that is printed and by the name that REST gives.
 const GROUPS: [(&str, &str); 3] = [
@@ -13,7 +21,7 @@ const GROUPS: [(&str, &str); 3] = [
 ];
 
 /// Sums the counters of every job in a client's log.
-pub(super) fn printed_in(log: &str) -> Counters {
+pub(super) fn counters(log: &str) -> Counters {
     let mut counters = Counters::new();
     // A task prints its own counters too, after "Final Counters for attempt_...: ".
     let blocks = log.split(" mapreduce.Job: Counters: ").skip(1);
@@ -38,4 +46,23 @@ pub(super) fn printed_in(log: &str) -> Counters {
         }
     }
     counters
+}
+
+/// The progress that the client of the run in `folder` printed last.
+pub(super) fn progress(folder: &Path) -> Progress {
+    let log = end_of(&folder.join(LOGS).join(NAME)).unwrap_or_default();
+    let mut reports = log.rsplit(" mapreduce.Job:  map ").filter_map(|report| {
+        let (map, rest) = report.split_once("% reduce ")?;
+        Some((map.parse().ok()?, rest.split_once('%')?.0.parse().ok()?))
+    });
+    let (map, reduce) = reports.next().unwrap_or_default();
+    Progress { map, reduce, ..Progress::default() }
+}
+
+fn end_of(path: &Path) -> io::Result<String> {
+    const BYTES: u64 = 128 << 10;
+    let (mut file, mut end) = (File::open(path)?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(BYTES)))?;
+    file.take(BYTES).read_to_end(&mut end)?;
+    Ok(String::from_utf8_lossy(&end).into_owned())
 }
