@@ -55,7 +55,7 @@ impl Addresses<'_> {
         resource_manager_suffixes(self.site).iter().map(address).collect()
     }
 
-    /// The web address of the history server.
+    /// The web address of the history server, which small sites run beside the other masters.
     pub(super) fn history_server(&self) -> Result<Address, Diagnostic> {
         let (scheme, web, port) =
             match self.site.is("mapreduce.jobhistory.http.policy", "HTTPS_ONLY") {

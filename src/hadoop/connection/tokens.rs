@@ -82,7 +82,7 @@ impl Issuer {
         let mut tokens = self.token_file.as_ref().map_or(Vec::new(), |file| file.0.clone());
         let lacks = |tokens: &[Token], kind| tokens.iter().all(|token| token.kind() != kind);
         if lacks(&tokens, HDFS) {
-            let encoded = hdfs.delegation_token(&self.renewer()).await?;
+            let encoded = hdfs.delegation_token(HDFS, &self.renewer()).await?;
             tokens.push(decode(&encoded, HDFS, self.hdfs_service().await)?);
         }
         if submits_jobs && lacks(&tokens, YARN) {
@@ -234,9 +234,14 @@ fn encode(token: &Token) -> SecretString {
 fn decode(encoded: &str, kind: &str, service: String) -> Result<Token, Diagnostic> {
     let bytes = URL_SAFE_NO_PAD.decode(encoded.trim_end_matches('=')).unwrap_or_default();
     let mut rest = bytes.as_slice();
-    let (identifier, password) =
-        read_bytes(&mut rest).zip(read_bytes(&mut rest)).ok_or_else(|| {
-            Diagnostic::error("not-authenticated", format!("the cluster sent a malformed {kind}"))
-        })?;
-    Ok(Token::new(identifier.to_vec(), password.to_vec(), kind, service))
+    match [(); 3].map(|()| read_bytes(&mut rest)) {
+        [Some(identifier), Some(password), Some(issued)] if issued == kind.as_bytes() => {
+            Ok(Token::new(identifier.to_vec(), password.to_vec(), kind, service))
+        }
+        _ => Err(Diagnostic::error("not-authenticated", format!("the cluster issued no {kind}"))
+            .with_help(
+                "the tokens of HttpFS are of no use to a job: point `webhdfs` at the NameNodes, or \
+                 pass tokens in HADOOP_TOKEN_FILE_LOCATION",
+            )),
+    }
 }

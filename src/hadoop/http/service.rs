@@ -1,7 +1,7 @@
 //! One service at one or more addresses: finding the active one, trying again, and redirects.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder as _, ExponentialBuilder};
@@ -49,6 +49,8 @@ struct Shared {
     addresses: Vec<Address>,
     active: AtomicUsize,
     has_served: AtomicBool,
+    /// The shortest exchange so far, in microseconds.
+    quickest: AtomicU64,
     slots: Semaphore,
 }
 
@@ -76,6 +78,7 @@ impl Service {
             addresses: addresses.into_iter().map(describe).collect(),
             active: AtomicUsize::new(0),
             has_served: AtomicBool::new(false),
+            quickest: AtomicU64::new(u64::MAX),
             slots: Semaphore::new(IN_FLIGHT),
         }))
     }
@@ -142,6 +145,12 @@ impl Service {
             return Err(HttpError::new(format!("the cluster gave no address for the {name}")));
         }
         Ok(Self::new(client, Kind::Other, name, bases))
+    }
+
+    /// How far away the service is, judged by its quickest reply; zero before the first.
+    pub(crate) fn round_trip(&self) -> Duration {
+        let quickest = Some(self.0.quickest.load(Ordering::Relaxed)).filter(|it| *it != u64::MAX);
+        Duration::from_micros(quickest.unwrap_or(0))
     }
 
     /// Runs `step` against each address in turn until it succeeds, or trying is of no more use.
@@ -231,7 +240,10 @@ impl Attempt {
         let mut url = base.clone();
         url.set_path(&[base.path().trim_end_matches('/'), &request.path].concat());
         url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
-        self.exchange(self.peer(), request.method.clone(), url, payload).await
+        let started = Instant::now();
+        let response = self.exchange(self.peer(), request.method.clone(), url, payload).await?;
+        self.service.0.quickest.fetch_min(started.elapsed().as_micros() as u64, Ordering::Relaxed);
+        Ok(response)
     }
 
     /// Sends a request to where a redirect points. A server that is none of the cluster's known

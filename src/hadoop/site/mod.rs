@@ -17,19 +17,35 @@ use crate::diagnostic::{Diagnostic, Source};
 /// The site files, in the order in which Hadoop's client loads them.
 const FILES: [&str; 4] = ["core-site.xml", "hdfs-site.xml", "mapred-site.xml", "yarn-site.xml"];
 
-/// The beginnings of the names that a job takes from a daemon. The rest describes the daemon.
-const CLIENT_SIDE: [&str; 11] = [
+/// The beginnings of the names that a job takes from a daemon; the rest describes the daemon. The
+/// addresses are for jobs on a framework archive, which do not see their node's site files.
+const CLIENT_SIDE: &[&str] = &[
+    "dfs.blocksize",
     "dfs.client.",
+    "dfs.data.transfer.protection",
     "dfs.ha.namenodes.",
+    "dfs.namenode.kerberos.principal",
     "dfs.namenode.rpc-address.",
     "dfs.nameservices",
+    "dfs.replication",
     "fs.defaultFS",
     "fs.permissions.",
+    "hadoop.rpc.protection",
+    "hadoop.security.authentication",
     "io.",
     "mapred.",
     "mapreduce.",
     "yarn.app.mapreduce.",
     "yarn.application.classpath",
+    "yarn.http.policy",
+    "yarn.resourcemanager.address",
+    "yarn.resourcemanager.ha.enabled",
+    "yarn.resourcemanager.ha.rm-ids",
+    "yarn.resourcemanager.hostname",
+    "yarn.resourcemanager.principal",
+    "yarn.resourcemanager.scheduler.address",
+    "yarn.resourcemanager.webapp.address",
+    "yarn.resourcemanager.webapp.https.address",
 ];
 
 /// What the site files, the daemons and the target's `properties` set. Holds no defaults.

@@ -7,7 +7,7 @@
 
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bytes::Bytes;
 use futures::StreamExt as _;
@@ -32,6 +32,9 @@ const SMALL: usize = 256 << 10;
 const RACERS: u32 = 3;
 /// How long a write that has not stalled takes, beyond its round trips.
 const USUAL: Duration = Duration::from_millis(35);
+/// Those of a write: the NameNode, a connection to the DataNode, TLS, and the bytes.
+const ROUND_TRIPS: u32 = 4;
+const FAR: Duration = Duration::from_millis(120);
 const STAGGER: Duration = Duration::from_millis(15);
 const POLL: Duration = Duration::from_millis(8);
 
@@ -71,14 +74,12 @@ impl Upload {
     async fn publish(self: &Arc<Self>, content: Content) -> FsResult<()> {
         // HttpFS would make a missing folder.
         let may_be_httpfs = !self.hdfs.renames_strictly.load(Ordering::Relaxed);
-        let asked = Instant::now();
+
         if may_be_httpfs && self.hdfs.stat(&self.folder).await?.is_none() {
             return Err(self.folder_is_gone());
         }
         let written = match &content {
-            Content::Bytes(bytes) if (1..=SMALL).contains(&bytes.len()) => {
-                self.race(bytes, asked.elapsed()).await?
-            }
+            Content::Bytes(bytes) if (1..=SMALL).contains(&bytes.len()) => self.race(bytes).await?,
             _ => self.write_large(&content).await?,
         };
         let renamed = self.hdfs.rename(&written, &self.path).await?;
@@ -92,7 +93,7 @@ impl Upload {
     }
 
     /// Gives the name of the first write to finish.
-    async fn race(self: &Arc<Self>, bytes: &Bytes, round_trip: Duration) -> FsResult<FsPath> {
+    async fn race(self: &Arc<Self>, bytes: &Bytes) -> FsResult<FsPath> {
         let start = || -> BoxFuture<'static, _> {
             let (upload, content) = (Arc::clone(self), Content::Bytes(bytes.clone()));
             Box::pin(async move { upload.write(&content).await })
@@ -100,8 +101,10 @@ impl Upload {
         let is_quiet = || IN_FLIGHT - self.hdfs.uploads.available_permits() <= QUIET;
         let mut writes = FuturesUnordered::from_iter([start()]);
         let began = tokio::time::Instant::now();
-        let usual = USUAL * if self.options.time_may_move { 3 } else { 1 } + round_trip * 3;
-        let mut racers = 0;
+        let travel = self.hdfs.service.round_trip() * ROUND_TRIPS;
+        let usual = USUAL * if self.options.time_may_move { 3 } else { 1 } + travel;
+        // From afar a second write would end no sooner than the sleep does.
+        let mut racers = if travel < FAR { 0 } else { RACERS };
         let mut committed = std::pin::pin!(self.first_committed(bytes.len() as u64));
         let winner = loop {
             tokio::select! {
@@ -134,10 +137,12 @@ impl Upload {
     /// Waits until the NameNode shows a write at its full length, which it does only once the
     /// DataNodes hold every byte.
     async fn first_committed(&self, length: u64) -> FsPath {
-        let mut pause = POLL;
+        let round_trip = self.hdfs.service.round_trip();
+        tokio::time::sleep(round_trip * 2).await;
+        let mut pause = POLL.max(round_trip / 2);
         loop {
             tokio::time::sleep(pause).await;
-            pause += pause / 8;
+            pause += pause / 4;
             let names = self.names().clone();
             for name in names {
                 if matches!(self.hdfs.stat(&name).await, Ok(Some(it)) if it.length == length) {

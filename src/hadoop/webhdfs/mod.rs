@@ -83,10 +83,15 @@ impl WebHdfs {
         Ok(FsPath::new(&self.service.json::<reply::Home>(&request).await?.path))
     }
 
-    /// A new delegation token, in Hadoop's URL-safe encoding.
-    pub(super) async fn delegation_token(&self, renewer: &str) -> Result<String, HttpError> {
+    /// A new delegation token, in Hadoop's URL-safe encoding. HttpFS ignores `kind`.
+    pub(super) async fn delegation_token(
+        &self,
+        kind: &str,
+        renewer: &str,
+    ) -> Result<String, HttpError> {
         let request = request(Method::GET, &FsPath::root(), "GETDELEGATIONTOKEN");
-        let issued: reply::Issued = self.service.json(&request.with("renewer", renewer)).await?;
+        let request = request.with("kind", kind).with("renewer", renewer);
+        let issued: reply::Issued = self.service.json(&request).await?;
         Ok(issued.token.url_string)
     }
 

@@ -69,6 +69,16 @@ async fn a_write_survives_a_fault_at_each_request() {
 }
 
 #[tokio::test]
+async fn distance_is_not_taken_for_a_stalled_write() {
+    let proxy = Proxy::start(Cluster::shared());
+    proxy.rule(|_| Action::Delay(crate::support::millis(50)));
+    let fs = connect(urls("ann", |daemon| proxy.url(daemon)), &[]).await.fs;
+    let file = folder(&*fs).await.join("far");
+    fs.create_file(&file, bytes("far"), CreateOptions::default()).await.unwrap();
+    assert_eq!(proxy.requests().iter().filter(|seen| seen.daemon == Daemon::DataNode).count(), 1);
+}
+
+#[tokio::test]
 async fn a_failed_read_is_never_absence() {
     let (proxy, fs) = proxied(&[("rjob.http.retry-seconds", "1")]).await;
     let root = folder(&*fs).await;

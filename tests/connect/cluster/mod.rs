@@ -5,6 +5,7 @@ mod failover;
 mod faults;
 mod secure;
 mod shared;
+mod tls;
 mod versions;
 mod workload;
 

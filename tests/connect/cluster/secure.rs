@@ -17,7 +17,7 @@ fn hadoop_3_4_with_kerberos_and_tls() {
     on_own_cluster(&["--kerberos", "--tls", "--ha", "--set", short_cookies], all);
 }
 
-pub fn all(cluster: &Cluster) {
+fn all(cluster: &Cluster) {
     // A launcher's user must be the account that its container runs as, which has a keytab.
     let by_keytab = project(cluster, &by_urls(cluster));
     let driver = by_keytab.spawn("-vv apply --yes driver");
@@ -74,10 +74,11 @@ fn wrong_certificates_are_refused(cluster: &Cluster) {
         || project.rjob("plan").failure().says("invalid peer certificate").says("ca-cert");
     // The same name, under another key.
     let keytool = "-genkeypair -keyalg RSA -dname CN=localhost -ext san=dns:localhost";
-    for step in [keytool, "-exportcert -rfc -file ca.pem"] {
+    for step in [keytool, "-list -rfc"] {
         let mut command = Command::new("keytool");
         command.args(step.split(' ')).args(["-keystore", "other.p12", "-storepass", "testing"]);
-        Outcome::of(command.current_dir(project.root())).success();
+        let printed = Outcome::of(command.current_dir(project.root())).success().stdout;
+        project.write("ca.pem", printed);
     }
     refused();
     project.replace("rjob.toml", "ca-cert = 'ca.pem'", "");
@@ -115,7 +116,7 @@ fn jobs_run_by_ticket_and_leak_nothing(cluster: &Cluster) {
         apply.has_ended() || apply.stderr().matches("/ws/v1/cluster/apps -> 202").count() == 2
     });
     std::fs::remove_file(project.path("ticket")).unwrap();
-    let cut_off = apply.wait().failure().says("kinit");
+    let cut_off = apply.wait().failure().says("kinit").never_says("words: failed");
     kinit(cluster, &project, "1h");
     let actions = project.actions();
     assert_eq!([&actions["words"], &actions["peek"]], ["attach"; 2], "{}", cut_off.stderr);

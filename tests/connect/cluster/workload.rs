@@ -92,3 +92,12 @@ pub fn check_peek(project: &Sandbox) -> String {
 pub fn check_driver(project: &Sandbox) {
     assert_eq!(project.rjob("cat driver").success().stdout, "3 lines\n");
 }
+
+#[track_caller]
+pub fn check_all(project: &Sandbox) {
+    check_words(project);
+    check_peek(project);
+    check_driver(project);
+    project.rjob("plan --detailed-exitcode").success();
+    project.rjob("history words --format json").success().stdout_has("MAP_INPUT_RECORDS");
+}
