@@ -8,6 +8,10 @@ use super::jar::{Component, Jar};
 use super::signature::JavaType;
 use super::{JobArtifacts, Role, stock};
 
+/// Hadoop's examples are not on every cluster's classpath, and people change them without renaming
+/// the package, so a job's own copy counts first.
+const EXAMPLES: &str = "org.apache.hadoop.examples.";
+
 /// What is known of a class name.
 #[derive(Clone, Debug)]
 pub enum Lookup {
@@ -88,11 +92,10 @@ impl<'a> ClassPath<'a> {
 
     /// Looks a class up by its binary name.
     pub fn find(&self, name: &str) -> Lookup {
-        // Hadoop's jars come first on a task's classpath. Its examples are not on every cluster's, and
-        // people change them without renaming the package.
+        // Hadoop's jars come first on a task's classpath.
         let stock = stock::class(name).map(Lookup::Found);
         if let Some(found) = &stock
-            && !name.starts_with("org.apache.hadoop.examples.")
+            && !name.starts_with(EXAMPLES)
         {
             return found.clone();
         }
@@ -115,7 +118,15 @@ impl<'a> ClassPath<'a> {
     }
 
     /// Follows a class's supertypes as far as they are known.
-    pub fn ancestry(&self, name: &str) -> Ancestry {
+    pub fn ancestry(&self, name: &str) -> Arc<Ancestry> {
+        let trace = || Arc::new(self.trace(name));
+        match stock::ancestry(name).filter(|_| !name.starts_with(EXAMPLES)) {
+            Some(kept) => Arc::clone(kept.get_or_init(trace)),
+            None => trace(),
+        }
+    }
+
+    fn trace(&self, name: &str) -> Ancestry {
         let own = self.class(name).map(|class| class.signature.parameters.clone());
         let own = own.unwrap_or_default().into_iter().map(JavaType::Variable);
         let mut ancestry = Ancestry::default();

@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::class::{Class, ClassKind, Handler};
+use super::class_path::Ancestry;
 use super::signature::Signature;
 
 /// One line of the table, parsed when it is first needed.
@@ -10,6 +11,7 @@ struct Row {
     name: &'static str,
     facts: &'static str,
     class: OnceLock<Option<Arc<Class>>>,
+    ancestry: OnceLock<Arc<Ancestry>>,
 }
 
 /// Sorted by name. A name that ends in a dot is a package.
@@ -17,7 +19,7 @@ static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
     let lines = include_str!("hadoop-classes.tsv").lines().filter(|line| !line.starts_with('#'));
     let rows = lines.map(|line| {
         let (name, facts) = line.split_once('\t').unwrap_or((line, ""));
-        Row { name, facts, class: OnceLock::new() }
+        Row { name, facts, class: OnceLock::new(), ancestry: OnceLock::new() }
     });
     rows.collect()
 });
@@ -30,6 +32,11 @@ fn row(name: &str) -> Option<&'static Row> {
 pub(super) fn class(name: &str) -> Option<Arc<Class>> {
     let row = row(name)?;
     row.class.get_or_init(|| parse(row).map(Arc::new)).clone()
+}
+
+/// Where the ancestry of one of these classes is kept, which is the same for every job.
+pub(super) fn ancestry(name: &str) -> Option<&'static OnceLock<Arc<Ancestry>>> {
+    Some(&row(name)?.ancestry)
 }
 
 /// The names that [`class`] knows.

@@ -143,12 +143,12 @@ fn check_role(examined: &Examined<'_>, role: ClassRole, class: &Class) -> Option
     if ancestry.includes(base) {
         return unconstructible(class).or_else(|| misdeclared(role, name, &ancestry, base));
     }
-    let (own, other) = match api {
+    let (other, adjective) = match api {
         Api::Old => (Api::New, "old"),
         Api::New => (Api::Old, "new"),
     };
     let what = role.key().replace('-', " ");
-    if wiring::base(role, own).is_some_and(|base| ancestry.includes(base)) {
+    if wiring::base(role, other).is_some_and(|base| ancestry.includes(base)) {
         let package = if api == Api::Old { "mapred" } else { "mapreduce" };
         let (user, or) = match &examined.job.kind {
             JobKind::Streaming(_) => ("streaming", ""),
@@ -157,7 +157,7 @@ fn check_role(examined: &Examined<'_>, role: ClassRole, class: &Class) -> Option
             }
             _ => ("the rest of this job", ""),
         };
-        let message = format!("`{name}` is not of the {other} API, which {user} uses");
+        let message = format!("`{name}` is not of the {adjective} API, which {user} uses");
         return Some(
             Diagnostic::error("mixed-api", message)
                 .with_label(format!("class {} not {base}", simple(name)))

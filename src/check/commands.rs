@@ -5,7 +5,7 @@ use std::path::Path;
 use super::examined::{Examined, finding};
 use super::scripts::{self, Interpreter};
 use crate::artifact::{LocalFile, Role, Shipped};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, nearest};
 use crate::job::{JobKind, Program};
 use crate::translate::command;
 
@@ -142,14 +142,10 @@ fn locate<'a>(
     }
     Err(match same_name {
         Some(file) => misnamed(true, file),
-        None => not_shipped(
-            match crate::diagnostic::nearest(word, shipped.iter().map(|it| &*it.link)) {
-                Some(near) => format!("did you mean `{near}`?"),
-                None => {
-                    "add it to `files`; name a program that the nodes have by its absolute path"
-                        .to_owned()
-                }
-            },
-        ),
+        None => not_shipped(match nearest(word, shipped.iter().map(|it| &*it.link)) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => "add it to `files`; name a program that the nodes have by its absolute path"
+                .to_owned(),
+        }),
     })
 }

@@ -6,7 +6,7 @@ use crate::artifact::{Role, Shipped};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hadoop::glob::{Glob, Segment};
 use crate::hadoop::path::Namespace;
-use crate::job::{Driver, InputSource, Job, JobKind, RunOn, WordPart};
+use crate::job::{Driver, InputSource, Job, JobKind, RunOn, Word, WordPart};
 
 /// Data lies this many components below the folder that holds `.rjob`, or deeper.
 const DEPTH_OF_DATA: usize = 5;
@@ -73,10 +73,9 @@ fn check_main(examined: &Examined<'_>, driver: &Driver) -> Option<Diagnostic> {
 /// Hadoop stops reading generic options at the first other argument. A program's name may come first,
 /// as in Hadoop's examples, so only a path counts as that argument.
 fn late_option(driver: &Driver) -> Option<Diagnostic> {
-    let is_path =
-        |word: &&crate::job::Word| matches!(word.0.first(), Some(WordPart::Placeholder(_)));
-    let after = driver.args.iter().skip_while(|word| !is_path(word)).map(ToString::to_string);
-    let (option, key) = { after }.find_map(|word| {
+    let is_path = |word: &&Word| matches!(word.0.first(), Some(WordPart::Placeholder(_)));
+    let mut after = driver.args.iter().skip_while(|word| !is_path(word)).map(ToString::to_string);
+    let (option, key) = after.find_map(|word| {
         let key = match word.as_str() {
             "-files" | "-libjars" | "-archives" => word[1..].to_owned(),
             _ if word == "-D" || word.starts_with("-D") && word.contains('=') => {

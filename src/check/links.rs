@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::artifact::{JobArtifacts, Role, Shipped};
+use crate::artifact::{JobArtifacts, Location, Role, Shipped};
 use crate::diagnostic::Diagnostic;
 
 /// What YARN and MapReduce put in a container's folder themselves.
@@ -15,7 +15,7 @@ pub(super) fn check(artifacts: &JobArtifacts, findings: &mut Vec<Diagnostic>) {
     let mut taken = HashMap::new();
     let linked = artifacts.shipped.iter().filter(|shipped| {
         matches!(shipped.role, Role::File | Role::Archive | Role::Libjar)
-            && !matches!(shipped.location, crate::artifact::Location::Node(_))
+            && !matches!(shipped.location, Location::Node(_))
     });
     for shipped in linked {
         let link = &shipped.link;

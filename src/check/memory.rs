@@ -35,7 +35,6 @@ fn check_container(examined: &Examined<'_>, process: &Process) -> Option<Diagnos
     let Sizes { heap, memory } = process.sizes(examined.conf);
     // A JVM needs about a tenth more than its heap.
     (u64::from(heap) * 10 > u64::from(memory) * 9).then(|| {
-        // A key that sizes several processes gets one finding.
         let message = format!("a heap of {heap} MB leaves no room in a container of {memory} MB");
         Diagnostic::warning("heap-exceeds-container", message)
             .at(span)

@@ -45,12 +45,12 @@ pub struct Subject<'a> {
 
 /// Runs every check on every job, and drops the warnings that a job allows.
 pub fn check(subjects: &[Subject<'_>]) -> Diagnostics {
-    let (leaders, leader_of) = alike::group(subjects);
     let shared = Shared::default();
-    let common: Vec<_> = leaders.par_iter().map(|leader| check_settings(leader, &shared)).collect();
-    let each = subjects.par_iter().zip(leader_of).flat_map_iter(|(subject, leader)| {
+    let common = alike::check_each(subjects, |subject| check_settings(subject, &shared));
+    let each = subjects.par_iter().zip(&common).flat_map_iter(|(subject, common)| {
         let job = subject.job;
-        let findings = common[leader].iter().cloned().chain(check_instance(subject));
+        let findings =
+            common.as_deref().unwrap_or_default().iter().cloned().chain(check_instance(subject));
         findings
             .filter(|finding| {
                 finding.severity == Severity::Error

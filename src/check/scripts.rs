@@ -1,7 +1,7 @@
 //! Whether a shipped script can run.
 
 use super::examined::{Examined, finding};
-use crate::artifact::{LocalFile, Script};
+use crate::artifact::{LocalFile, Role, Script};
 use crate::diagnostic::Diagnostic;
 
 /// A program that runs scripts.
@@ -154,7 +154,7 @@ fn check_python(
     for module in &python.own_modules {
         if !shipped.iter().any(|it| it.link == *module) {
             // The script may find it in an archive, or on the nodes.
-            if !has_path || shipped.iter().all(|it| it.role == crate::artifact::Role::File) {
+            if !has_path || shipped.iter().all(|it| it.role == Role::File) {
                 findings.push(
                     Diagnostic::warning(
                         "module-not-shipped",

@@ -6,12 +6,12 @@
 use super::examined::{Examined, finding, simple};
 use crate::artifact::{ClassKind, ClassPath, Handler};
 use crate::diagnostic::Diagnostic;
-use crate::job::ClassRole::{self, *};
-use crate::translate::wiring::{Feed, Pair, Stage};
+use crate::job::ClassRole::{
+    self, Combiner, InputFormat, Mapper, OutputFormat, Partitioner, Reducer, SortComparator,
+};
+use crate::translate::wiring::{Feed, MAP_OUTPUT, OUTPUT, Pair, Stage};
 
 const PARTS: [&str; 2] = ["key", "value"];
-const MAP_OUTPUT: [ClassRole; 2] = [MapOutputKey, MapOutputValue];
-const OUTPUT: [ClassRole; 2] = [OutputKey, OutputValue];
 
 const WRITABLE: &str = "org.apache.hadoop.io.Writable";
 const WRITABLE_COMPARABLE: &str = "org.apache.hadoop.io.WritableComparable";
@@ -100,9 +100,9 @@ impl Flow<'_> {
         for (index, part) in PARTS.iter().enumerate().filter(|_| is_stock) {
             let is_sorted = index == 0 && self.examined.wiring.named(SortComparator).is_none();
             let needed = if is_sorted { WRITABLE_COMPARABLE } else { WRITABLE };
-            let exact =
+            let mut exact =
                 emitted[index].iter().filter(|it| is_final_jdk_class(it)).chain(&declared[index]);
-            if let Some(class) = { exact }.find(|class| is_never_a(class_path, class, needed)) {
+            if let Some(class) = exact.find(|class| is_never_a(class_path, class, needed)) {
                 let message =
                     format!("the map output {part} `{class}` is not a {}", simple(needed));
                 let finding = Diagnostic::error("not-writable", message)

@@ -1,12 +1,9 @@
 //! A Java job's classes, with the API and the key and value classes that the class files show.
 
 use super::draft::Draft;
-use super::wiring::{self, MAPPER_IS_NEW, Pair, REDUCER_IS_NEW, Wiring};
+use super::wiring::{self, MAP_OUTPUT, MAPPER_IS_NEW, OUTPUT, Pair, REDUCER_IS_NEW, Wiring};
 use crate::artifact::ClassPath;
 use crate::job::{Api, ClassRole, Classes};
-
-const MAP_OUTPUT: [ClassRole; 2] = [ClassRole::MapOutputKey, ClassRole::MapOutputValue];
-const OUTPUT: [ClassRole; 2] = [ClassRole::OutputKey, ClassRole::OutputValue];
 
 /// Sets the named classes. Hadoop lets the map side and the reduce side use different APIs, and a
 /// combiner either one.

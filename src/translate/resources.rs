@@ -126,11 +126,11 @@ impl Process {
         let options = own.or_else(|| self.option_names().find_map(|name| draft.inherited(name)));
         let options = options.unwrap_or_default();
         // A JVM refuses to start with more heap than it may have.
-        let kept = options.trim().split(' ').filter(|option| {
+        let mut kept = options.trim().split(' ').filter(|option| {
             let initial = option.strip_prefix("-Xms").and_then(megabytes);
             !option.starts_with("-Xmx") && initial.is_none_or(|initial| initial <= heap)
         });
-        let options = format!("{} -Xmx{heap}m", { kept }.join(" "));
+        let options = format!("{} -Xmx{heap}m", kept.join(" "));
         draft.conf.set(self.options, options.trim_start());
     }
 }

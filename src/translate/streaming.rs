@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::draft::Draft;
-use super::wiring::{self, MAPPER_IS_NEW, REDUCER_IS_NEW};
+use super::wiring::{self, MAP_OUTPUT, MAPPER_IS_NEW, OUTPUT, REDUCER_IS_NEW};
 use super::{command, env};
 use crate::artifact::{ClassPath, JobArtifacts};
 use crate::diagnostic::Diagnostic;
@@ -166,10 +166,6 @@ fn pipe(
 }
 
 fn framing(draft: &mut Draft<'_>, io: Option<&str>, has_reducers: bool) {
-    use ClassRole::{MapOutputKey, MapOutputValue, OutputKey, OutputValue};
-    const MAP_OUTPUT: [ClassRole; 2] = [MapOutputKey, MapOutputValue];
-    const OUTPUT: [ClassRole; 2] = [OutputKey, OutputValue];
-
     let of_map: &[_] = if has_reducers { &[MAP_OUTPUT] } else { &[MAP_OUTPUT, OUTPUT] };
     for (stage, emitted) in [("map", of_map), ("reduce", &[OUTPUT])] {
         let [input, output] = ["input", "output"].map(|end| format!("stream.{stage}.{end}"));

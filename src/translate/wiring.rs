@@ -1,5 +1,10 @@
 //! Which property names the class in each role, and how key and value types pass between them.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use itertools::Itertools as _;
+
 use crate::artifact::{Ancestry, ClassPath, Handler, JavaType};
 use crate::hadoop::conf::JobConf;
 use crate::hadoop::site::Effective;
@@ -7,6 +12,12 @@ use crate::job::{Api, ClassRole};
 
 pub(super) const MAPPER_IS_NEW: &str = "mapred.mapper.new-api";
 pub(super) const REDUCER_IS_NEW: &str = "mapred.reducer.new-api";
+
+/// The roles of the key and the value that map tasks hand to the shuffle.
+pub const MAP_OUTPUT: [ClassRole; 2] = [ClassRole::MapOutputKey, ClassRole::MapOutputValue];
+
+/// The roles of the key and the value that a job writes.
+pub const OUTPUT: [ClassRole; 2] = [ClassRole::OutputKey, ClassRole::OutputValue];
 
 /// The property that names the class in a role.
 pub fn property(role: ClassRole, api: Api) -> &'static str {
@@ -141,10 +152,10 @@ impl<'a> Wiring<'a> {
             let entries = self.conf.get(name).into_iter().flat_map(|list| list.split(','));
             entries.filter_map(|entry| entry.split_once(';'))
         };
-        let mappers: std::collections::HashMap<_, _> = by_path(super::inputs::MAPPERS).collect();
+        let mappers: HashMap<_, _> = by_path(super::inputs::MAPPERS).collect();
         let feeds = by_path(super::inputs::FORMATS)
             .map(|(path, format)| Feed { format, mapper: mappers.get(path).unwrap_or(&mapper) });
-        let feeds: Vec<_> = itertools::Itertools::unique(feeds).collect();
+        let feeds: Vec<_> = feeds.unique().collect();
         if feeds.is_empty() { vec![Feed { format, mapper }] } else { feeds }
     }
 
@@ -167,7 +178,7 @@ impl<'a> Wiring<'a> {
 #[derive(Clone, Debug)]
 pub struct Stage {
     /// Its supertypes.
-    pub ancestry: Ancestry,
+    pub ancestry: Arc<Ancestry>,
     /// How it takes records.
     pub handler: Handler,
     arguments: Vec<JavaType>,
@@ -190,9 +201,7 @@ impl Stage {
             variable => {
                 // One variable for both key and value stands for a common supertype.
                 let same = (0..2).filter(|&input| self.arguments[input] == *variable);
-                itertools::Itertools::all_equal_value(&mut same.map(|input| &fed[input]))
-                    .ok()?
-                    .clone()
+                same.map(|input| &fed[input]).all_equal_value().ok()?.clone()
             }
         })
     }

@@ -293,6 +293,18 @@ fn an_unsafe_output_is_refused_offline() {
 }
 
 #[test]
+fn jobs_that_are_written_alike_each_get_their_own_line() {
+    let mappers = ["cat", "gone.py", "cat", "gone.py"].iter().zip(["a", "b", "c", "d"]);
+    let tables = mappers.map(|(mapper, name)| job(name, &format!("streaming.mapper = '{mapper}'")));
+    let findings = Loaded::new(&Sandbox::new(), &tables.collect::<String>()).findings(false);
+    let found: Vec<_> = findings
+        .iter()
+        .map(|it| (it.job.as_deref().unwrap(), it.span.as_ref().unwrap().line()))
+        .collect();
+    assert_eq!(found, [("b", 9), ("d", 17)]);
+}
+
+#[test]
 fn a_fleet_shares_its_findings_and_one_odd_instance_is_found() {
     let fleet = r#"
         [jobs.f]

@@ -5,6 +5,7 @@ mod support;
 
 mod checks;
 mod cluster;
+mod docs;
 mod escaping;
 mod fixture;
 mod jars;
