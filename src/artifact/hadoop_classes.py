@@ -21,9 +21,7 @@ HEADER = """\
 JOB_JARS = re.compile(
     r"hadoop-(common|streaming|mapreduce-examples|mapreduce-client-(core|common|jobclient))-\d"
 )
-JOB_PACKAGES = re.compile(
-    r"org/apache/hadoop/(io|mapred|mapreduce|streaming|typedbytes|examples)/"
-)
+JOB_PACKAGES = re.compile(r"org/apache/hadoop/(io|mapred|mapreduce|streaming|typedbytes|examples)/")
 BASES = {
     f"org/apache/hadoop/{api}/{role}"
     for api in ("mapred", "mapreduce")
@@ -125,8 +123,7 @@ def flags(access: int, methods: list[tuple[int, str, str]]) -> str:
     else:
         kind = "N"
     casts = any(
-        access & BRIDGE and name in ("map", "reduce", "getPartition")
-        for access, name, _ in methods
+        access & BRIDGE and name in ("map", "reduce", "getPartition") for access, name, _ in methods
     )
     has_main = any(
         access & PUBLIC_STATIC == PUBLIC_STATIC

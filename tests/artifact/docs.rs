@@ -19,6 +19,10 @@ fn listed() -> BTreeSet<&'static str> {
     rows.flat_map(|row| row.split('|').nth(1).unwrap().split('`').skip(1).step_by(2)).collect()
 }
 
+fn codes<'a>(pattern: &Regex, text: &'a str) -> BTreeSet<&'a str> {
+    pattern.captures_iter(text).map(|found| found.get(1).unwrap().as_str()).collect()
+}
+
 #[test]
 fn the_page_lists_every_code_and_no_other() {
     let (source, listed) = (source(), listed());
@@ -27,12 +31,15 @@ fn the_page_lists_every_code_and_no_other() {
     let names = takes_code.captures_iter(&source).map(|found| found[1].to_owned());
     let helpers: Vec<_> = names.filter(|name| name != "error" && name != "warning").collect();
     let call = format!(
-        r#"(?:Diagnostic::error|Diagnostic::warning|[ .(](?:{}))\((?:[^"(),;]|\([^"()]*\))*?,?\s*{CODE},"#,
+        r#"(?:(?:Diagnostic|Self)::(?:error|warning)|[ .(](?:{}))\((?:[^"(),;]|\([^"()]*\))*?,?\s*{CODE},"#,
         helpers.join("|")
     );
     let call = Regex::new(&call).unwrap();
-    let used: BTreeSet<_> =
-        call.captures_iter(&source).map(|it| it.get(1).unwrap().as_str()).collect();
+    let mut used = codes(&call, &source);
+    // Or it is chosen first.
+    let choice = Regex::new(r"let \(?code\b[^=;]*= (?:match|if) [^;]*;").unwrap();
+    let chosen = Regex::new(&format!(r"(?:=> \(?|\{{ ){CODE}")).unwrap();
+    used.extend(choice.find_iter(&source).flat_map(|statement| codes(&chosen, statement.as_str())));
     assert!(used.len() > 100, "{used:?}");
 
     let unlisted: Vec<_> = used.difference(&listed).collect();
