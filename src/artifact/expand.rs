@@ -36,8 +36,10 @@ pub(super) fn artifact(
 
     let takes_one = matches!(role, Role::Jar | Role::StreamingJar);
     match matches.as_slice() {
-        [] if role.is_code() => Err(missing("missing-jar", path, "build it, or correct the path")),
-        [] => Err(missing("missing-file", path, "a path starts at the file that names it")),
+        [] if role.is_code() => {
+            Err(not_there("missing-jar", path, "build it, or correct the path"))
+        }
+        [] => Err(not_there("missing-file", path, "a path starts at the file that names it")),
         [folder] if takes_one && folder.is_dir() => {
             Err(Diagnostic::error("not-a-jar", format!("`{written}` is a folder, not a jar"))
                 .with_help("name the jar that the build makes"))
@@ -86,7 +88,7 @@ pub(super) fn input(path: &LocalPath) -> Result<Vec<PathBuf>, Diagnostic> {
     matches.sort();
     if matches.is_empty() {
         let help = "a path starts at the file that names it; Hadoop skips names that start with `_` or `.`";
-        return Err(missing("input-missing", path, help));
+        return Err(not_there("input-missing", path, help));
     }
     Ok(matches)
 }
@@ -127,7 +129,7 @@ fn is_jar(path: &Path) -> bool {
         && !base_name(path).starts_with('.')
 }
 
-fn missing(code: &'static str, path: &LocalPath, help: &str) -> Diagnostic {
+fn not_there(code: &'static str, path: &LocalPath, help: &str) -> Diagnostic {
     let absolute = path.absolute();
     let verdict =
         if path.written.contains(['*', '?', '[']) { "matches nothing" } else { "does not exist" };

@@ -1,6 +1,6 @@
 //! Turns what a job names into files, sharing the work between jobs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -79,17 +79,13 @@ impl Library {
         let mut artifacts = JobArtifacts::default();
         for entry in &request.entries {
             match self.entries.get(entry, || self.ship(entry).map_err(|it| it.at(&entry.span))) {
-                Ok(shipped) => {
-                    for item in shipped.iter() {
-                        // Layers add up, so a template and its job may name the same file.
-                        if !artifacts.shipped.iter().any(|earlier| is_repeat(earlier, item)) {
-                            artifacts.shipped.push(item.clone());
-                        }
-                    }
-                }
+                Ok(shipped) => artifacts.shipped.extend_from_slice(&shipped),
                 Err(problem) => artifacts.problems.push(problem),
             }
         }
+        // Layers add up, so a template and its job may name the same file.
+        let mut seen = HashSet::new();
+        artifacts.shipped.retain(|it| seen.insert((it.role, it.link.clone(), source_of(it))));
         for (index, path, span) in &request.inputs {
             let files = expand::input(path)
                 .and_then(|paths| paths.iter().map(|path| self.file(path, false)).collect());
@@ -143,16 +139,12 @@ fn unreadable(path: &Path, error: &str) -> Diagnostic {
     Diagnostic::error("unreadable-file", format!("cannot read `{}`: {error}", path.display()))
 }
 
-fn is_repeat(earlier: &Shipped, item: &Shipped) -> bool {
-    earlier.role == item.role
-        && earlier.link == item.link
-        && match (&earlier.location, &item.location) {
-            (Location::Local(a), Location::Local(b)) => a.content_hash == b.content_hash,
-            (Location::Target(a), Location::Target(b)) | (Location::Node(a), Location::Node(b)) => {
-                a == b
-            }
-            _ => false,
-        }
+fn source_of(shipped: &Shipped) -> String {
+    match &shipped.location {
+        Location::Local(file) => file.content_hash.clone(),
+        Location::Target(path) => format!("target:{path}"),
+        Location::Node(path) => format!("node:{path}"),
+    }
 }
 
 fn digests(artifacts: &JobArtifacts) -> BTreeMap<String, String> {

@@ -82,9 +82,9 @@ fn ship_the_same(a: &JobArtifacts, b: &JobArtifacts) -> bool {
         (a.role, &a.link) == (b.role, &b.link)
             && match (&a.location, &b.location) {
                 (Location::Local(a), Location::Local(b)) => Arc::ptr_eq(a, b),
-                // No check looks into a file that is elsewhere.
-                (Location::Target(_), Location::Target(_))
-                | (Location::Node(_), Location::Node(_)) => true,
+                (Location::Node(a), Location::Node(b)) => a == b,
+                // No check looks at a file on the target.
+                (Location::Target(_), Location::Target(_)) => true,
                 _ => false,
             }
     };

@@ -69,6 +69,7 @@ fn check_settings(subject: &Subject<'_>, shared: &Shared) -> Vec<Diagnostic> {
         finding.severity = Severity::Warning;
     }
     links::check(artifacts, &mut findings);
+    findings.extend(translate::submission::check_node_paths(&artifacts.shipped).err());
     match translate::job_conf(project, job, artifacts, setup) {
         Ok(conf) => {
             let examined = Examined::new(subject, &conf, shared);
@@ -89,10 +90,11 @@ fn check_settings(subject: &Subject<'_>, shared: &Shared) -> Vec<Diagnostic> {
     findings
 }
 
-/// The checks that look at one job's own paths.
+/// The checks that look at one job's own paths and tags.
 fn check_instance(subject: &Subject<'_>) -> Vec<Diagnostic> {
     let Subject { project, job, artifacts, setup, .. } = *subject;
     let mut findings = Vec::from_iter(Slot::of(project, job, &setup.namespace).err());
+    findings.extend(properties::check_tags(job));
     driver::check_globs(job, &setup.namespace, &mut findings);
     if let Some(facts) = subject.cluster {
         match translate::job_conf(project, job, artifacts, setup) {

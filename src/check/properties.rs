@@ -4,8 +4,12 @@ use super::class_files;
 use super::examined::{Examined, finding};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hadoop::catalogue::{self, ValueType};
-use crate::job::JobKind;
+use crate::job::{Job, JobKind};
 use crate::translate::resources::{MAP, MASTER, REDUCE};
+
+/// YARN takes ten, and rjob adds one for the project and one for the run.
+const MOST_TAGS: usize = 8;
+const LONGEST_TAG: usize = 100;
 
 pub(super) fn check(examined: &Examined<'_>, findings: &mut Vec<Diagnostic>) {
     let job = examined.job;
@@ -114,6 +118,22 @@ fn check_variable(examined: &Examined<'_>, name: &str, value: &str) -> Option<Di
             .with_label("YARN's launch script would not find `ln`")
             .with_help("add `:/usr/bin:/bin`")
     })
+}
+
+/// Holds a job's tags against YARN's default limits, which a site may raise.
+pub(super) fn check_tags(job: &Job) -> Option<Diagnostic> {
+    let is_refused = |tag: &&String| tag.len() > LONGEST_TAG || !tag.is_ascii();
+    let message = match job.tags.iter().find(is_refused) {
+        Some(tag) => format!("the tag `{tag}` is not ASCII of at most {LONGEST_TAG} characters"),
+        None if job.tags.len() > MOST_TAGS => format!("the job has more than {MOST_TAGS} tags"),
+        None => return None,
+    };
+    Some(
+        Diagnostic::warning("tag-limit", message)
+            .at(job.origin("tags"))
+            .with_label("YARN would refuse the job")
+            .with_help("shorten or remove tags"),
+    )
 }
 
 /// Finds what the job asks for and the site forbids.

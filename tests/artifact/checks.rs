@@ -176,6 +176,8 @@ fn properties_are_held_against_the_catalogue_and_the_site() {
             ),
             ("properties.mapred.task.timeout = 9", "warning final-property", "core-site.xml"),
             ("memory = { map = 4096 }", "warning final-property", "mapreduce.map.memory.mb"),
+            ("tags = 'täglich'", "warning tag-limit", "ASCII"),
+            ("libjars = 'node:/a;b.jar'", "error node-path", ""),
             ("env.PATH = '/opt/bin:$PATH'", "warning env-not-expanded", ""),
             ("properties.mapreduce.task.timeout = 5", "", ""),
             (
