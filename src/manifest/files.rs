@@ -1,6 +1,7 @@
 //! Finds and reads a project's files.
 
 use std::collections::HashMap;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -50,10 +51,19 @@ impl Files {
     pub fn read(&self, path: &Path, named_at: Option<&Span>) -> Result<Arc<Source>, Diagnostic> {
         let name = self.name_of(path);
         Source::read(path, &name, MAX_FILE_SIZE).map_err(|cause| {
-            let is_large = cause.kind() == std::io::ErrorKind::FileTooLarge;
+            let is_large = cause.kind() == ErrorKind::FileTooLarge;
             let code = if is_large { "limit" } else { "unreadable-file" };
             let mut error = Diagnostic::error(code, format!("cannot read {name}: {cause}"));
             error.span = named_at.cloned();
+            error.help = match cause.kind() {
+                ErrorKind::NotFound => {
+                    Some(format!("rjob looked for {}: check the name", path.display()))
+                }
+                ErrorKind::FileTooLarge => {
+                    Some("split it, or repeat jobs with `for-each`".to_owned())
+                }
+                _ => None,
+            };
             error
         })
     }

@@ -136,6 +136,7 @@ impl Sources {
         let error = unknown(UNKNOWN_VARIABLE, name, &flag.key_span, declared().unique());
         Err(match is_axis {
             true => error.with_help(format!("`{name}` is an axis: select an instance by its name")),
+            false if error.help.is_none() => error.with_help("no template uses it: leave it out"),
             false => error,
         })
     }

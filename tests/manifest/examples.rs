@@ -82,8 +82,7 @@ fn the_commands_of_the_workflow_and_the_crontab_parse() {
         let (_, command) = line.split_once("run: rjob ").or(line.split_once("bin/rjob "))?;
         shlex::split(&format!("rjob {}", command.split(" >>").next()?))
     });
-    let parsed =
-        commands.map(|words| <rjob::cli::args::Cli as clap::Parser>::try_parse_from(words));
+    let parsed = commands.map(<rjob::cli::args::Cli as clap::Parser>::try_parse_from);
     assert_eq!(parsed.map(Result::unwrap).count(), 4);
 }
 

@@ -85,6 +85,19 @@ jobs.c = { for-each.part = ['x', 'y'], queue = '{{ absent | default(\"none\") }}
 }
 
 #[test]
+fn variables_are_seen_in_every_kind_of_expression() {
+    for (template, expected) in [
+        ("{{ day[:7] }} {{ (day ~ 'x')[n:][-1] }} {{ t.list[n - 1:] | first }}", "2026-12 x 2"),
+        ("{{ day[:n] if 1 < n < 3 and day is string else absent[1:] }}", "20"),
+        ("{{ {'k': n}['k'] }} {{ (n, day)[0] }} {{ dict(a=n).a }} {{ -n }}", "2 2 2 -2"),
+    ] {
+        let vars = "vars = { day = 2026-12-01, n = 2, t.list = [1, 2] }";
+        assert_eq!(value(&with_property(template, vars)), expected);
+    }
+    with_property("{{ 1 if false else x[1:] }}", "").fails("undefined-variable", &["`x`"]);
+}
+
+#[test]
 fn a_target_takes_templates() {
     let case = toml("targets.t.properties.a = '{{ env(\"A\") }}-{{ target }}'").with_env("A", "x");
     assert_eq!(case.project().target.spec.properties["a"], "x-t");

@@ -21,6 +21,9 @@ static RANGE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"{time}\.\.{time}|{number}\.\.{number}")).expect("the pattern is fixed")
 });
 
+/// From this length on, trying a list against every name is too slow.
+const LONG_LIST: usize = 2000;
+
 /// Jobs by their names.
 pub(super) struct Names<'a>(Trie<'a>);
 
@@ -69,7 +72,14 @@ fn expand_ranges(pattern: &str, jobs: &[Job]) -> String {
                     .join(",")
             }
         };
-        if listed.is_empty() { whole.to_owned() } else { listed }
+        let rest = pattern[range.get_match().end()..].split('/').next().unwrap_or_default();
+        let ends_component = rest.strip_suffix('}').is_some_and(|it| !it.contains(['{', '}']));
+        match listed.len() {
+            0 => whole.to_owned(),
+            // Braces that hold a slash become plain names, which are looked up rather than matched.
+            LONG_LIST.. if ends_component => listed + "/",
+            _ => listed,
+        }
     };
     RANGE.replace_all(pattern, expand).into_owned()
 }

@@ -9,10 +9,12 @@ mod value;
 mod variables;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 pub(super) use filters::engine;
+use itertools::Itertools as _;
 use minijinja::{Environment, Expression};
+use regex::Regex;
 pub(super) use scope::Scope;
 pub(super) use value::{Row, to_value};
 pub(super) use variables::{GIVEN_NAMES, Variables};
@@ -72,12 +74,10 @@ impl<'e> Expressions<'e> {
                 let expression = compiled.map_err(|cause| {
                     engine_error(&cause, &place_of(text, string)).with_help(ESCAPE)
                 })?;
-                let mut names: Vec<_> =
-                    expression.undeclared_variables(false).into_iter().collect();
+                let mut names = variables_in(&expression, text);
                 // A variable may be called `env` or `range` without hiding the function.
                 names
                     .retain(|name| !(self.is_function(name) && text.contains(&format!("{name}("))));
-                names.sort();
                 let names = names.into_iter().map(Arc::from).collect();
                 self.compiled.insert(text.into(), Compiled { expression, names });
             }
@@ -94,6 +94,20 @@ impl<'e> Expressions<'e> {
     pub fn mention(&self, name: &str) -> bool {
         self.compiled.values().any(|compiled| compiled.names.iter().any(|it| &**it == name))
     }
+}
+
+/// The names that an expression may look up, sorted. One too many does no harm.
+fn variables_in(expression: &Expression<'_, '_>, text: &str) -> Vec<String> {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"'[^']*'|"[^"]*"|[.|]\s*\w+|(\w+)"#).expect("the pattern is fixed")
+    });
+    let mut names = expression.undeclared_variables(false);
+    // minijinja overlooks the value that is sliced in `day[:7]`.
+    if text.contains('[') && text.contains(':') {
+        let words = WORD.captures_iter(text).filter_map(|word| Some(word.get(1)?.as_str()));
+        names.extend(words.filter(|word| !word.starts_with(char::is_numeric)).map(str::to_owned));
+    }
+    names.into_iter().sorted().collect()
 }
 
 /// Whether any string below `node` holds an expression.

@@ -190,7 +190,7 @@ impl<'a> Scope<'a> {
         text: &str,
         span: &Span,
     ) -> Result<Value, Diagnostic> {
-        let (mut context, mut first_error) = (Vec::new(), None);
+        let (mut context, mut failures) = (Vec::new(), HashMap::new());
         for name in &compiled.names {
             let value = match self.look_up(name, span) {
                 Ok(Some(value)) => Ok(value),
@@ -201,15 +201,15 @@ impl<'a> Scope<'a> {
             };
             // An invalid value fails only if it is reached, which a branch not taken is not.
             let value = value.unwrap_or_else(|error| {
-                first_error.get_or_insert(error);
-                minijinja::Error::from(ErrorKind::BadSerialization).into()
+                failures.insert(&**name, error);
+                minijinja::Error::new(ErrorKind::BadSerialization, name.to_string()).into()
             });
             context.push((Arc::clone(name), value));
         }
         self.reads.push(ZONE.into());
         context.extend(self.zone.map(|zone| (ZONE.into(), Value::from_object(Zone(zone.clone())))));
         compiled.expression.eval(Value::from_pairs(context)).map_err(|cause| {
-            match (cause.kind(), first_error) {
+            match (cause.kind(), cause.detail().and_then(|name| failures.remove(name))) {
                 (ErrorKind::BadSerialization, Some(error)) => error,
                 (ErrorKind::UndefinedError, _) => self.no_value(text, span),
                 _ => engine_error(&cause, &place_of(text, span)),
