@@ -69,7 +69,8 @@ pub async fn cmd_logs(ui: &Ui, context: &Context, args: &LogsArgs) -> CommandRes
         ui.print(heading(log).and("\n").and(log.text.trim_end()).and("\n\n"))?;
     }
     if logs.is_empty() {
-        ui.status(format!("The run {} wrote no such logs.", handle.id));
+        let such = if args.failed || args.only.is_some() { " such" } else { "" };
+        ui.status(format!("The run {} wrote no{such} logs.", handle.id));
     }
     // A log's last line break may have been dropped.
     if logs.iter().any(|log| tail.is_some_and(|tail| log.text.len() as u64 + 1 >= tail)) {
