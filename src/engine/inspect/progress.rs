@@ -56,6 +56,7 @@ struct State {
 struct Gauge {
     has_question: bool,
     reading: Option<Reading>,
+    shown: Progress,
 }
 
 struct Question {
@@ -85,7 +86,7 @@ impl Gauges {
         let work = match running {
             false => Progress { detail: why_waiting(app), ..Progress::default() },
             true if is_launcher => self.of_driver(yarn, &app.id),
-            true => self.of_master(yarn, app),
+            true => self.until_its_end(app, self.of_master(yarn, app)),
         };
         let started = Some(app.started_time).filter(|time| *time > 0);
         Progress { running, started, url: app.tracking_url.as_deref().map(strip_escapes), ..work }
@@ -120,6 +121,16 @@ impl Gauges {
         }
         let (map, reduce) = estimate(app.progress, has_reduces);
         Progress { map, reduce, ..Progress::default() }
+    }
+
+    /// A master reports 100% just before it ends, even in failure, so the figures before that stay.
+    fn until_its_end(&self, app: &Application, progress: Progress) -> Progress {
+        let mut state = lock(&self.0);
+        let gauge = state.gauges.entry(app.id.clone()).or_default();
+        if app.progress < 100.0 {
+            gauge.shown = progress;
+        }
+        gauge.shown.clone()
     }
 
     fn reading(&self, id: &str) -> Option<Reading> {
@@ -158,7 +169,8 @@ impl Gauges {
         };
         let mut state = lock(&self.0);
         let gauge = state.gauges.entry(id).or_default();
-        *gauge = Gauge { has_question: false, reading: reading.or(gauge.reading.take()) };
+        gauge.has_question = false;
+        gauge.reading = reading.or(gauge.reading.take());
     }
 }
 
