@@ -5,6 +5,23 @@ use itertools::Itertools as _;
 use super::draft::{Draft, base_name, lies_in, split_paths};
 use super::estate::Estate;
 
+/// The programs among Hadoop's examples that write to their last argument.
+const EXAMPLES: &[&str] = &[
+    "join",
+    "multifilewc",
+    "randomtextwriter",
+    "randomwriter",
+    "secondarysort",
+    "sort",
+    "teragen",
+    "terasort",
+    "teravalidate",
+    "wordcount",
+    "wordmean",
+    "wordmedian",
+    "wordstandarddeviation",
+];
+
 /// What the commands around a driver show of its paths.
 #[derive(Default)]
 pub struct Evidence {
@@ -125,7 +142,9 @@ fn guess_output(draft: &mut Draft, arguments: &mut [Argument], evidence: &Eviden
     let open = |it: &Argument| it.role == Role::Other && it.paths.len() == 1;
     let is_read =
         |it: &Argument| evidence.read_later.iter().any(|read| lies_in(read, &it.paths[0]));
-    if let Some(index) = arguments.iter().rposition(|it| open(it) && is_read(it)) {
+    let is_example = arguments.first().is_some_and(|it| EXAMPLES.contains(&it.guess.as_str()));
+    let of_example = (is_example && arguments.len() > 1).then(|| arguments.len() - 1);
+    if let Some(index) = of_example.or(arguments.iter().rposition(|it| open(it) && is_read(it))) {
         arguments[index].role = Role::Output;
         return;
     }
@@ -143,9 +162,9 @@ fn guess_output(draft: &mut Draft, arguments: &mut [Argument], evidence: &Eviden
             draft.outputs = vec![deleted.clone()];
             draft.note("no argument names the folder that was deleted first: check `output`");
         }
-        (None, _) => draft.note(
-            "nothing shows what the driver writes: name it as `output`, and in `args` as {{ output }}",
-        ),
+        (None, _) => {
+            draft.note("nothing shows what the driver writes: set `output`, and use it in `args`")
+        }
     }
 }
 

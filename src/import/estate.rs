@@ -14,6 +14,9 @@ use crate::hadoop::path::FsPath;
 use crate::hadoop::xml::SIZE_LIMIT;
 use crate::translate::submission::OUTPUT_DIR;
 
+/// The most jobs of one import. A fleet counts as one.
+const JOB_LIMIT: usize = 5000;
+
 /// A file that was read.
 #[derive(Clone)]
 pub struct File {
@@ -46,6 +49,8 @@ pub struct Estate<'a> {
     pub filesystems: IndexSet<String>,
     /// Variables of the sources that may be folders worth a name: name and value.
     pub constants: IndexSet<(String, String)>,
+    /// Comments for a manifest that has an axis.
+    pub remarks: IndexSet<String>,
     /// Values that neither the manifest nor a warning may show.
     pub secrets: IndexSet<String>,
 }
@@ -62,6 +67,7 @@ impl<'a> Estate<'a> {
             project: None,
             filesystems: IndexSet::new(),
             constants: IndexSet::new(),
+            remarks: IndexSet::new(),
             secrets: IndexSet::new(),
         }
     }
@@ -84,10 +90,15 @@ impl<'a> Estate<'a> {
     }
 
     /// Adds a job below the notes so far, and gives its place.
-    pub fn add(&mut self, mut draft: Draft) -> usize {
+    pub fn add(&mut self, mut draft: Draft) -> Result<usize, Diagnostic> {
+        if self.jobs.len() == JOB_LIMIT {
+            let message = format!("there are more than {JOB_LIMIT} separate jobs to import");
+            return Err(Diagnostic::error("import-too-large", message)
+                .with_help("import a few, and list the rest with `for-each`"));
+        }
         draft.notes.splice(0..0, self.notes.drain(..));
         self.jobs.push(draft);
-        self.jobs.len() - 1
+        Ok(self.jobs.len() - 1)
     }
 
     /// A variable that reads from the environment what `value` must not tell.
@@ -145,11 +156,16 @@ impl<'a> Estate<'a> {
             return joined[start..].to_owned();
         }
         let absolute = FsPath::new(&joined);
-        match absolute.relative_to(&FsPath::new(&self.root.display().to_string())) {
-            Some("") => ".".to_owned(),
-            Some(relative) => relative.to_owned(),
-            None => absolute.to_string(),
+        let root = FsPath::new(&self.root.display().to_string());
+        let shared =
+            absolute.components().zip(root.components()).take_while(|(a, b)| a == b).count();
+        let up = root.components().skip(shared).map(|_| "..").collect_vec();
+        // To share only /usr or /home does not put two paths in one repository.
+        if shared < 2 && !up.is_empty() {
+            return absolute.to_string();
         }
+        let relative = up.into_iter().chain(absolute.components().skip(shared)).join("/");
+        if relative.is_empty() { ".".to_owned() } else { relative }
     }
 
     /// An entry of `files` and its kin. Without a scheme, it is on this machine.

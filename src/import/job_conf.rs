@@ -136,7 +136,7 @@ pub fn read(
         draft.take(OUTPUT_DIR);
     }
     estate.take_paths(&mut draft, estate.root);
-    estate.add(draft);
+    estate.add(draft)?;
     Ok(())
 }
 
@@ -170,4 +170,6 @@ fn looks_inherited(name: &str) -> bool {
     let is_of_cluster = OF_THE_CLUSTER.iter().any(|prefix| name.starts_with(prefix));
     is_of_cluster && !name.starts_with("yarn.app.mapreduce.am.resource.")
         || name.starts_with("mapreduce.shuffle.")
+        // Early versions spelled some defaults a little differently.
+        || catalogue::misspelling_of(name).is_some()
 }

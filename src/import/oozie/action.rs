@@ -132,7 +132,7 @@ impl Action<'_, '_> {
             "file" | "archive" => {
                 for written in split_paths(&self.text(element)) {
                     let entry = self.shipped(written);
-                    // Oozie puts a jar on the classpath, unless it has a link name.
+                    // A jar in a task's folder is on its classpath.
                     match (element.name(), written.ends_with(".jar")) {
                         ("archive", _) => self.draft.archives.push(entry),
                         (_, true) => self.draft.libjars.push(entry),

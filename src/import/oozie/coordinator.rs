@@ -202,13 +202,17 @@ impl Coordinator<'_, '_> {
         }
         let starts_day =
             self.start.is_none_or(|start| start.time() == jiff::civil::Time::midnight());
-        let (name, format, now) = match (self.step.months, is_daily) {
-            (0, true) if starts_day => ("day", "%Y-%m-%d", "today"),
-            (0, true) => ("day", "%Y-%m-%dT%H:%M", "now"),
-            (0, false) if self.step.minutes % 60 == 0 => ("hour", "%Y-%m-%dT%H:%M", "now"),
-            (0, false) => ("time", "%Y-%m-%dT%H:%M", "now"),
-            _ if starts_day => ("month", "%Y-%m-%d", "today"),
-            _ => ("month", "%Y-%m-%dT%H:%M", "now"),
+        let is_hourly = self.step.minutes % 60 == 0;
+        let name = match self.step.months {
+            0 if is_daily => "day",
+            0 if is_hourly => "hour",
+            0 => "time",
+            _ => "month",
+        };
+        let (format, now) = match self.start {
+            _ if is_daily && starts_day => ("%Y-%m-%d", "today"),
+            Some(start) if is_hourly && start.minute() == 0 => ("%Y-%m-%dT%H", "now"),
+            _ => ("%Y-%m-%dT%H:%M", "now"),
         };
         if self.start.is_none() {
             self.estate

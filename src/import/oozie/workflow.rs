@@ -43,7 +43,7 @@ pub fn read(
             Some((kind, "map-reduce" | "java")) => {
                 let mut draft = action::read(estate, scope, root, node, kind, &mut deletions)?;
                 draft.after = jobs.into_iter().collect();
-                jobs = [estate.add(draft)].into();
+                jobs = [estate.add(draft)?].into();
             }
             Some((kind, "fs")) => file_action(estate, scope, kind, &mut deletions),
             Some((_, other)) => {

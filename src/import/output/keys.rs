@@ -138,9 +138,10 @@ fn properties(draft: &mut Draft) -> Table {
             draft.note(format!("the property `{name}` is left out: that cannot be a name"));
             continue;
         }
-        if catalogue::is_unknown_to_hadoop(&name) {
-            let meant = catalogue::misspelling_of(&name).map(|it| format!(" (it reads `{it}`)"));
-            draft.note(format!("Hadoop 3 does not read `{name}`{}", meant.unwrap_or_default()));
+        if catalogue::is_unknown_to_hadoop(&name)
+            && let Some(meant) = catalogue::misspelling_of(&name)
+        {
+            draft.note(format!("`{name}` has no effect: Hadoop reads `{meant}`"));
         }
         table.insert(name, scalar(&value));
     }

@@ -10,6 +10,7 @@ mod text;
 
 use std::collections::HashMap;
 
+use indexmap::IndexMap;
 use itertools::Itertools as _;
 pub use names::identifier;
 use serde_json::{Map, Value, json};
@@ -87,7 +88,7 @@ pub fn write(mut estate: Estate<'_>, syntax: Syntax) -> Result<Imported, Diagnos
             own.iter().unique().map(|note| Note::new(&note.at, templates.describe(&note.text)));
         let own = own.collect_vec();
         notes.extend(own.clone());
-        own.iter().map(|note| format!("{}: {}", place(note), note.text)).collect_vec()
+        comments(&own)
     };
     let defaults = take_shared(&mut tables);
     let jobs = itertools::izip!(names, &drafts, tables)
@@ -96,7 +97,7 @@ pub fn write(mut estate: Estate<'_>, syntax: Syntax) -> Result<Imported, Diagnos
     let document = Document {
         jobs,
         footer: comments_of(&estate.notes),
-        header: header(&estate, &drafts),
+        header: header(&estate, &drafts, axes.iter().any(|axes| !axes.is_empty())),
         project: names::for_project(&estate),
         vars: templates.variables(),
         defaults,
@@ -107,6 +108,18 @@ pub fn write(mut estate: Estate<'_>, syntax: Syntax) -> Result<Imported, Diagnos
     })
 }
 
+/// One comment for each thing that is said, with every line of a file that it is said of.
+fn comments(notes: &[Note]) -> Vec<String> {
+    let mut places: IndexMap<_, String> = IndexMap::new();
+    for note in notes {
+        places
+            .entry((note.at.source().name(), &note.text))
+            .and_modify(|places| *places += &format!(", {}", note.at.line()))
+            .or_insert_with(|| place(note));
+    }
+    places.into_iter().map(|((_, text), places)| format!("{places}: {text}")).collect()
+}
+
 /// A note's file and line, or just its file where the whole of that is meant.
 fn place(note: &Note) -> String {
     match note.at.range().is_empty() {
@@ -115,13 +128,14 @@ fn place(note: &Note) -> String {
     }
 }
 
-fn header(estate: &Estate<'_>, drafts: &[Draft]) -> Vec<String> {
+fn header(estate: &Estate<'_>, drafts: &[Draft], has_axis: bool) -> Vec<String> {
     let sources = drafts.iter().map(|draft| draft.origin.source().name()).unique().join(", ");
     let mut lines = vec![format!("Imported from {sources}.")];
     let clusters = estate.filesystems.iter().filter(|it| is_fixed(it) && it.contains("://"));
     lines.extend(
         clusters.map(|cluster| format!("Paths that were on {cluster} are now the target's.")),
     );
+    lines.extend(estate.remarks.iter().filter(|_| has_axis).cloned());
     lines
 }
 

@@ -20,8 +20,8 @@ const BLAND: &[&str] = &[
 
 /// Names that a template gives another meaning.
 const RESERVED: &[&str] = &[
-    "and", "else", "env", "false", "if", "in", "input", "inputs", "is", "job", "none", "not",
-    "now", "or", "output", "project", "scratch", "target", "today", "true",
+    "and", "else", "env", "false", "if", "in", "input", "inputs", "is", "job", "none", "not", "or",
+    "output", "project", "scratch", "target", "true",
 ];
 
 /// Hands out each name once, with a number after the first time.
@@ -87,15 +87,15 @@ pub fn for_jobs(estate: &mut Estate<'_>, drafts: &mut [Draft]) -> Vec<String> {
             estate.project = project.map(str::to_owned).or(estate.project.take());
             *tags = rest.join(",");
         }
-        names.claim(&wanted(draft), "-")
+        names.claim(&wanted(draft).unwrap_or_else(|| for_project(estate)), "-")
     });
     named.collect()
 }
 
-fn wanted(draft: &Draft) -> String {
+fn wanted(draft: &Draft) -> Option<String> {
     let given = draft.name.as_ref().or(draft.conf.get("mapreduce.job.name"));
     if let Some(given) = given.map(|name| slug(name)).filter(|name| !name.is_empty()) {
-        return given;
+        return Some(given);
     }
     let simple = |class: &String| class.rsplit('.').next().unwrap_or_default().to_owned();
     let driver = draft.driver.as_ref();
@@ -110,7 +110,7 @@ fn wanted(draft: &Draft) -> String {
     let mapper = mapper.iter().find_map(|name| draft.conf.get(*name)).map(simple);
     let file = base_name(draft.origin.source().name()).split('.').next().map(str::to_owned);
     let candidates = [main, program, folder, mapper, file].into_iter().flatten();
-    candidates.map(|it| slug(&it)).find(|it| is_telling(it)).unwrap_or_else(|| "job".to_owned())
+    candidates.map(|it| slug(&it)).find(|it| is_telling(it))
 }
 
 fn is_telling(slug: &str) -> bool {

@@ -25,7 +25,10 @@ impl<'a> Templates<'a> {
     /// Turns every text of a job into a template, and gives the job's `for-each`.
     pub fn fill_job(&mut self, keys: &mut Table) -> Table {
         for (key, value) in keys.iter_mut() {
-            self.fill(value, matches!(key.as_str(), "input" | "wait-for"));
+            self.fill(
+                value,
+                matches!(key.as_str(), "input" | "wait-for" | "files" | "libjars" | "archives"),
+            );
         }
         let mut axes = std::mem::take(&mut self.axes);
         axes.sort_unstable();

@@ -85,6 +85,10 @@ impl Page {
                         && self.syntax == Syntax::Toml
                         && !self.fits(key, value) =>
                 {
+                    // A table that has nothing else needs no header of its own.
+                    if let Some(before) = self.text.strip_suffix(&format!("\n[{path}]\n")) {
+                        self.text.truncate(before.len());
+                    }
                     self.section(&format!("{path}.{key}"));
                     properties.iter().for_each(|(name, value)| self.entry(0, name, value));
                 }
@@ -110,9 +114,18 @@ impl Page {
                 }
             }
             (Syntax::Toml, Value::Array(items)) if !fits => {
-                let items =
-                    items.iter().map(|item| format!("    {},\n", self.inline(item))).join("");
-                self.line(depth, &format!("{key} = [\n{items}]"));
+                let is_option = |item: &Value| item.as_str().is_some_and(|it| it.starts_with('-'));
+                let mut lines = String::new();
+                for (index, item) in items.iter().enumerate() {
+                    let is_its_value =
+                        index > 0 && is_option(&items[index - 1]) && !is_option(item);
+                    lines.extend([
+                        if is_its_value { " " } else { "\n    " },
+                        &self.inline(item),
+                        ",",
+                    ]);
+                }
+                self.line(depth, &format!("{key} = [{lines}\n]"));
             }
             (Syntax::Toml, _) => self.line(depth, &format!("{key} = {}", self.inline(value))),
             (Syntax::Yaml, Value::Object(table)) if !table.is_empty() => {

@@ -29,7 +29,7 @@ impl Shell<'_, '_> {
             }
             "source" | "." => return Some(self.source(first?)),
             "eval" => return self.text(&arguments.join(" ")),
-            "exec" if arguments.is_empty() => {}
+
             "wait" => self.events.push(Event::Wait),
             "let" => {
                 for expression in arguments {

@@ -13,12 +13,15 @@ pub struct Clock {
     axes: HashMap<&'static str, (String, Offset)>,
     /// How far from now each printed time is.
     printed: HashMap<String, Offset>,
+    /// Whether one of them was in the time zone of the machine.
+    pub is_local: bool,
 }
 
 impl Clock {
     /// What `date` prints, if that is a day or an hour at a known distance from now.
     pub fn read(&mut self, holes: &mut Holes, arguments: &[String]) -> Option<String> {
         let (mut format, mut offset) = (None, Offset::default());
+        let is_local = !arguments.iter().any(|word| word == "-u" || word == "--utc");
         let mut arguments = arguments.iter().map(String::as_str);
         while let Some(argument) = arguments.next() {
             match argument {
@@ -60,6 +63,7 @@ impl Clock {
             false => holes.expression(format!("{time} | date({})", as_operand(&format))),
         };
         self.printed.insert(text.clone(), offset);
+        self.is_local |= is_local;
         Some(text)
     }
 

@@ -88,7 +88,7 @@ impl<'a, 'e> Shell<'a, 'e> {
     }
 
     fn pipe(&mut self, commands: &[Command]) -> Flow {
-        let mut printed = None;
+        let (mut printed, start) = (None, self.events.len());
         for (index, command) in commands.iter().enumerate() {
             let first_event = self.events.len();
             let outer = self.captured.replace(Some(String::new()));
@@ -98,6 +98,12 @@ impl<'a, 'e> Shell<'a, 'e> {
             if commands[index + 1..].iter().any(super::simple::writes_file) {
                 self.mark_calls(first_event, |call| call.writes_file = true);
             }
+        }
+        // What becomes of a job's log or of a printed output needs no note of its own.
+        if self.events[start..].iter().any(|event| matches!(event, Event::Hadoop(_))) {
+            let own = self.events.split_off(start).into_iter();
+            let is_on_file = |it: &Event| matches!(it, Event::Note(note) if note.text.starts_with("the file that"));
+            self.events.extend(own.filter(|event| !is_on_file(event)));
         }
         // Of all that pipes work out, only a list of the files that match a glob can be told.
         self.print(printed.filter(|text| text.contains('*') && !text.trim().contains(' ')));

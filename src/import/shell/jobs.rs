@@ -126,7 +126,7 @@ impl Collector {
                 let evidence = self.evidence(estate, later);
                 written = driver::find_paths(estate, &mut draft, &evidence);
             }
-            estate.add(draft);
+            estate.add(draft)?;
         }
         let index = estate.jobs.len() - 1;
         let draft = &mut estate.jobs[index];

@@ -110,6 +110,9 @@ impl Reader<'_, '_> {
     }
 
     fn shipped_list(&mut self, list: &str) -> Vec<String> {
+        if self.estate.holes.only(list).is_some() {
+            return vec![self.estate.holes.list(format!("{list} | split(',') | list"))];
+        }
         let folder = self.folder_for(list).to_owned();
         self.estate.shipped_list(&folder, list)
     }
@@ -341,7 +344,9 @@ impl Reader<'_, '_> {
         args.splice(program.len()..program.len(), paths);
         self.estate.take_paths(&mut self.draft, &self.call.folder);
         let classpath = self.classpath();
-        for file in args.iter().filter(|word| self.call.folder.join(word).is_file()) {
+        for file in
+            args[program.len()..].iter().filter(|word| self.call.folder.join(word).is_file())
+        {
             let name = base_name(file);
             self.draft.note(format!(
                 "`{name}` is a local file: add it to `files`, or set `driver.run-on = \"client\"`"

@@ -121,16 +121,22 @@ impl Shell<'_, '_> {
                 leaves => return leaves,
             }
         }
-        let can_be_axis =
-            |value: &String| is_fixed(value) && !value.is_empty() && !value.contains("{{");
-        let is_axis =
-            values.len() > 1 && values.iter().all(can_be_axis) && values.iter().all_unique();
+        let can_be_axis = |value: &String| is_fixed(value) && !value.contains("{{");
+        let is_axis = values.len() > 1
+            && values.iter().all(|value| can_be_axis(value) && !label(value).is_empty())
+            && values.iter().map(|value| label(value)).all_unique();
         if !is_axis || !has_job(&self.events[first_event..]) {
             return Flow::Next;
         }
         let rounds = self.events.split_off(first_event);
         let after = std::mem::replace(&mut self.state, before);
-        let axis = self.estate.holes.axis(name, axis_values(values));
+        let axis = if values.iter().all(|value| label(value) == *value) {
+            self.estate.holes.axis(name, axis_values(values))
+        } else {
+            let rows = values.iter().map(|value| json!({ "name": label(value), "value": value }));
+            let axis = self.estate.holes.axis(name, rows.collect());
+            self.estate.holes.expression(format!("{axis}.value"))
+        };
         self.state.variables.insert(name.to_owned(), Rc::new(vec![axis.clone()]));
         self.list(body);
         self.state = after;
@@ -158,6 +164,12 @@ fn fill(event: &Event, axis: &str, value: &str) -> Event {
     };
     texts.into_iter().for_each(|text| *text = text.replace(axis, value));
     event
+}
+
+/// What an instance is called after. It must be able to name a folder.
+fn label(value: &str) -> String {
+    let parts = value.split(|c: char| c.is_control() || r"/\*?[]{},".contains(c));
+    parts.filter(|part| !matches!(*part, "" | "." | "..")).join("-")
 }
 
 /// A range where the values count up by one, and otherwise a list.

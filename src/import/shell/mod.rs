@@ -166,6 +166,10 @@ pub fn read(estate: &mut Estate<'_>, file: &File) -> Result<(), Diagnostic> {
         let text = "this job is left out: with the script's own values, it is never reached";
         shell.events.push(Event::Note(Note::new(&shell.script.span(line), text)));
     }
+    if shell.clock.is_local {
+        let remark = "Dates are in UTC: give the axis a `timezone` if the script ran in another.";
+        shell.estate.remarks.insert(remark.to_owned());
+    }
     let events = shell.events;
     let before = estate.jobs.len();
     jobs::collect(estate, &events)?;

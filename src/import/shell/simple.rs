@@ -29,7 +29,7 @@ const QUESTIONS: &[&str] =
     &["cmp", "command", "diff", "egrep", "grep", "hash", "ls", "type", "which"];
 
 /// Commands that run a script that they are given as a word or on their input.
-const SHELLS: &[&str] = &["bash", "docker", "ksh", "runuser", "sh", "ssh", "su", "sudo", "zsh"];
+const SHELLS: &[&str] = &["bash", "docker", "ksh", "runuser", "sh", "ssh", "su", "zsh"];
 
 const DECLARATIONS: &[&str] = &["declare", "export", "local", "readonly", "typeset"];
 
@@ -161,7 +161,7 @@ impl Shell<'_, '_> {
     }
 
     fn run(&mut self, words: &[String], input: Option<String>, writes_file: bool) -> Flow {
-        let Some((first, arguments)) = words.split_first() else { return Flow::Next };
+        let Some((first, arguments)) = unwrapped(words).split_first() else { return Flow::Next };
         if let Some(function) = self.functions.get(first).cloned() {
             let arguments = self.passed(arguments);
             return self.call(first, &function, arguments);
@@ -171,7 +171,7 @@ impl Shell<'_, '_> {
         }
         let name = base_name(&self.estate.holes.guess(first)).to_owned();
         self.state.status = Some(true);
-        if HARMLESS.contains(&name.as_str()) && (name != "command" || arguments.len() < 3) {
+        if HARMLESS.contains(&name.as_str()) {
             let printed = self.output_of(&name, arguments).filter(|_| !writes_file);
             self.print(printed);
             self.state.status = (!QUESTIONS.contains(&name.as_str())).then_some(true);
@@ -185,10 +185,12 @@ impl Shell<'_, '_> {
             // rjob knows Hadoop's own classpath.
             self.print(call.words.first().filter(|it| *it == "classpath").map(|_| String::new()));
             self.events.push(Event::Hadoop(call));
-        } else if !self.follow_inner_script(&name, words, input) {
+        } else if !self.follow_inner_script(&name, unwrapped(words), input) {
             self.print(None);
             self.state.status = None;
-            self.note(format!("`{name}` is not carried over"));
+            let what =
+                if name.is_empty() { "this command".to_owned() } else { format!("`{name}`") };
+            self.note(format!("{what} is not carried over"));
         }
         Flow::Next
     }
@@ -275,6 +277,22 @@ impl Shell<'_, '_> {
         self.script = outer;
         if flow == Flow::Exit { flow } else { Flow::Next }
     }
+}
+
+/// A command without the `sudo`, `nohup` or the like that it starts with.
+fn unwrapped(mut words: &[String]) -> &[String] {
+    let mut is_wrapped = false;
+    while let [first, rest @ ..] = words {
+        words = match first.as_str() {
+            "command" if rest.first().is_some_and(|it| it.starts_with('-')) => break,
+            "command" | "env" | "exec" | "nice" | "nohup" | "sudo" | "time" => rest,
+            "-u" | "-n" if is_wrapped && !rest.is_empty() => &rest[1..],
+            word if is_wrapped && (word.starts_with('-') || word.contains('=')) => rest,
+            _ => break,
+        };
+        is_wrapped = true;
+    }
+    words
 }
 
 /// Whether a command sends its output to a file.

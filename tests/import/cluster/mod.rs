@@ -1,5 +1,6 @@
 //! What `render` and `import` print, run on the real cluster.
 
+mod import;
 mod render;
 
 use crate::support::{Cluster, Outcome, Sandbox};
