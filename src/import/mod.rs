@@ -113,6 +113,9 @@ fn kind_of(file: &File) -> Result<Kind, Diagnostic> {
     if text.starts_with("Avro-") || text.starts_with("Meta VERSION=") {
         return Ok(Kind::History);
     }
+    if text.trim().is_empty() {
+        return Err(unknown_kind(file, "it is empty"));
+    }
     if text.contains('\0') {
         return Err(unknown_kind(file, "it is not text"));
     }

@@ -115,6 +115,15 @@ fn every_form_of_launcher_is_found() {
 }
 
 #[test]
+fn a_command_that_is_only_printed_counts_if_there_is_no_other() {
+    let echo = "echo \"mapred streaming -input i -output /user/\\$USER/o\" | ssh edge\n";
+    let import = script(echo);
+    import.warns(&["1: `ssh`", "1: the script only prints"]);
+    assert!(paths(&import, &[])[0].ends_with(": i | o"));
+    assert_eq!(script(&format!("{echo}mapred streaming -input a -output b")).jobs(&[]).len(), 1);
+}
+
+#[test]
 fn words_are_expanded_as_bash_expands_them() {
     let import = Import::of(&[
         (
@@ -342,6 +351,8 @@ fn a_file_of_another_kind_is_told_so() {
     let sandbox = Sandbox::new();
     for (text, why) in [
         ("echo hello\n", "starts no MapReduce job"),
+        ("\n", "it is empty"),
+        ("for\u{a0}a in b; do\n hadoop jar x.jar\ndone", "no-break space"),
         ("def main():\n  print('x')\n", "neither XML nor a shell script"),
         ("<project><name/></project>", "root element is <project>"),
         ("<bundle-app/>", "import the coordinators"),

@@ -41,6 +41,15 @@ pub fn read(
     if !node.attribute("cred").is_empty() {
         action.draft.note("the action's credentials are not carried over");
     }
+    if !node.attribute("retry-max").is_empty() {
+        action.draft.note("retries are not carried over: each apply tries again, up to `attempts`");
+    }
+    for agreement in node.all("info") {
+        action.note(agreement, "the SLA is not carried over");
+    }
+    // A java action runs in the launcher's JVM.
+    let launcher = action.draft.take("oozie.launcher.mapreduce.map.java.opts").unwrap_or_default();
+    driver.java_opts.splice(0..0, launcher.split_whitespace().map(str::to_owned));
     action.take_oozie_properties();
 
     let is_java = kind.name() == "java";
@@ -187,7 +196,7 @@ impl Action<'_, '_> {
         with_link(place, link)
     }
 
-    /// Oozie's launcher has no counterpart, so its settings go without a note.
+    /// Oozie's launcher has no counterpart, so its other settings go without a note.
     fn take_oozie_properties(&mut self) {
         let given = self.scope.properties.get("oozie.libpath").cloned();
         let given = given.map(|written| self.scope.text(self.estate, &written, &self.root.span()));

@@ -239,6 +239,11 @@ impl<'a> Evaluator<'a, '_> {
                 self.estate.secret(name, &written, self.at)
             }
             (Some(written), _) => {
+                if written.len() > 1 && written.starts_with('"') && written.ends_with('"') {
+                    let text =
+                        format!("the quotes around the property `{name}` are part of its value");
+                    self.estate.note(self.at, text);
+                }
                 let value = self.scope.value(self.estate, &written, self.at);
                 if let Value::Text(text) = &value {
                     self.estate.constants.insert((name.to_owned(), text.clone()));

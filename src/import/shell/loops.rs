@@ -151,7 +151,7 @@ impl Shell<'_, '_> {
     }
 }
 
-fn has_job(events: &[Event]) -> bool {
+pub fn has_job(events: &[Event]) -> bool {
     events.iter().any(|event| matches!(event, Event::Hadoop(call) if is_job(&call.words)))
 }
 

@@ -117,6 +117,8 @@ struct Shell<'a, 'e> {
     events: Vec<Event>,
     /// What the commands of a `$(..)` have printed; `Some(None)` once that is not known.
     captured: Option<Option<String>>,
+    /// Commands that were only printed, and where.
+    echoed: Vec<(String, Span)>,
     clock: date::Clock,
     /// The lines that were followed, by file.
     visited: HashMap<PathBuf, HashSet<usize>>,
@@ -151,6 +153,7 @@ pub fn read(estate: &mut Estate<'_>, file: &File) -> Result<(), Diagnostic> {
         script,
         events: Vec::new(),
         captured: None,
+        echoed: Vec::new(),
         clock: date::Clock::default(),
         visited: HashMap::new(),
         steps: 0,
@@ -158,7 +161,12 @@ pub fn read(estate: &mut Estate<'_>, file: &File) -> Result<(), Diagnostic> {
         fault: None,
     };
     shell.program(&program);
-    shell.follow_uncalled_functions(file);
+    if !loops::has_job(&shell.events) {
+        shell.follow_uncalled_functions(file);
+    }
+    if !loops::has_job(&shell.events) {
+        shell.follow_echoed();
+    }
     if let Some(fault) = shell.fault {
         return Err(fault);
     }
@@ -207,13 +215,6 @@ impl Shell<'_, '_> {
 
     /// A file of functions, or one that calls them by a computed name, still holds jobs.
     fn follow_uncalled_functions(&mut self, file: &File) {
-        if self
-            .events
-            .iter()
-            .any(|it| matches!(it, Event::Hadoop(call) if launch::is_job(&call.words)))
-        {
-            return;
-        }
         let mut functions: Vec<_> = self.functions.clone().into_iter().collect();
         functions.retain(|(_, function)| function.script.path == file.path);
         functions.sort_by_key(|(_, function)| syntax::lines_of(&function.body).0);
@@ -221,6 +222,15 @@ impl Shell<'_, '_> {
             if !self.called.contains(&name) && !self.unvisited_launches(file).is_empty() {
                 self.call(&name, &function, Arguments::Unknown { shifted: 0 });
             }
+        }
+    }
+
+    /// Some scripts print their commands, for another to hand to a shell.
+    fn follow_echoed(&mut self) {
+        for (text, at) in std::mem::take(&mut self.echoed) {
+            self.at = at;
+            self.note("the script only prints this command");
+            self.text(&text);
         }
     }
 

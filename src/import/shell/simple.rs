@@ -172,6 +172,10 @@ impl Shell<'_, '_> {
         let name = base_name(&self.estate.holes.guess(first)).to_owned();
         self.state.status = Some(true);
         if HARMLESS.contains(&name.as_str()) {
+            let shown = input.unwrap_or_else(|| arguments.join(" "));
+            if mentions_launch(&shown) && (shown.contains(" -input ") || shown.contains(".jar ")) {
+                self.echoed.push((shown, self.at.clone()));
+            }
             let printed = self.output_of(&name, arguments).filter(|_| !writes_file);
             self.print(printed);
             self.state.status = (!QUESTIONS.contains(&name.as_str())).then_some(true);

@@ -71,8 +71,15 @@ impl Script {
         if let Some((token, problem)) = past_limit(&tokens) {
             return Err(refuse(token.location().start.line, &problem));
         }
-        brush_parser::parse_tokens(&tokens, &options()).map_err(|error| match error {
-            ParseError::ParsingNear(position) => refuse(position.line, "there is a syntax error"),
+        // Text that was copied from a web page or a terminal holds characters that do not show.
+        let unseen = text.lines().position(|line| line.contains(['\u{a0}', '\u{1b}']));
+        brush_parser::parse_tokens(&tokens, &options()).map_err(|error| match (error, unseen) {
+            (_, Some(index)) => {
+                refuse(index + 1, "this line has a no-break space or a colour code")
+            }
+            (ParseError::ParsingNear(position), _) => {
+                refuse(position.line, "there is a syntax error")
+            }
             _ => refuse(usize::MAX, "it ends before a block is closed"),
         })
     }
