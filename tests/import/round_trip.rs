@@ -67,7 +67,7 @@ fn random_job(random: &mut Rng, kind: &str) -> Value {
     }
     job[kind] = match kind {
         "streaming" => json!({
-            "mapper": pick(random, &["python3 m.py", "cut -d, -f1", "awk '{print $1 + 1}'"]),
+            "mapper": pick(random, &["tr a b", "cut -d, -f1", "awk '{print $1 + 1}'"]),
             "reducer": pick(random, &[json!("uniq -c"), json!("aggregate"), json!({ "class": "a.Sum" })]),
             "partitioner": "org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner",
             "input-format": pick(random, &["a.Format", "org.apache.hadoop.mapred.lib.NLineInputFormat"]),

@@ -21,7 +21,7 @@ use crate::import::{Importer, Syntax, is_job_id};
 Examples:
   rjob import nightly.sh > rjob.toml
   rjob import coordinator.xml job.properties --format yaml > rjob.yaml
-  rjob import job_1700000000000_0042 -t prod   # a past run, from the history server")]
+  rjob import job_1700000000000_0042 -t prod   # a past run")]
 pub struct ImportArgs {
     /// Scripts, job.xml or history files, Oozie's XML and properties, or the ids of past jobs
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
