@@ -128,14 +128,14 @@ fn words_are_expanded_as_bash_expands_them() {
     let import = Import::of(&[
         (
             "bin/run.sh",
-            r#". "${0%/*}/env.sh"
+            r#". "${0%/*}/env.sh" my-job
             job() { local out=${2%.txt}; mapred streaming "${ARGS[@]}" -input $1 -output /o/$out; }
             ARGS=(-D 'a=x y' -D b=$'\t\x01' -D c="\t" -D d=${NAME//-/_}.${NAME:0:2}.$((2 * N)))
             ARGS+=(-D e=sp\
 lit -D 'f={{x}}' -mapper "awk '{print \$1}'")
             job "/in/{a,b}" out.txt"#,
         ),
-        ("bin/env.sh", "NAME=my-job\nexport N=${N0:-21}\nN=21"),
+        ("bin/env.sh", "NAME=$1\nexport N=${N0:-21}\nN=21"),
     ]);
     let job = &import.warns(&[]).jobs(&[])[0];
     let values: Vec<_> = job.properties.values().map(String::as_str).collect();
@@ -260,8 +260,10 @@ fn a_loop_over_fixed_values_becomes_a_fleet() {
         assert_eq!(import.warns(&[]).manifest.matches("[jobs.").count(), 1, "{head}");
         assert_eq!(paths(&import, &[]).last().unwrap(), last);
     }
-    script(&format!("for x in $(hadoop fs -ls /i); {body}"))
-        .warns(&["1: the variable `x` takes values", "1: the rounds of this loop"]);
+    for open in ["$(hadoop fs -ls /i)", "${NEVER_SET[@]}", "\"$@\""] {
+        script(&format!("for x in {open}; {body}"))
+            .warns(&["1: the variable `x` takes values", "1: the rounds of this loop"]);
+    }
 }
 
 #[test]

@@ -27,6 +27,13 @@ impl Shell<'_, '_> {
                 self.state.status = first.map_or(status, |it| Some(it.parse::<u8>().ok()? == 0));
                 return Some(Flow::Return);
             }
+            "source" | "." if arguments.len() > 1 => {
+                let own = self.passed(&arguments[1..]);
+                let outer = std::mem::replace(&mut self.state.arguments, own);
+                let flow = self.source(first?);
+                self.state.arguments = outer;
+                return Some(flow);
+            }
             "source" | "." => return Some(self.source(first?)),
             "eval" => return self.text(&arguments.join(" ")),
 

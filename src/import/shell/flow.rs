@@ -285,10 +285,10 @@ impl<'a, 'e> Shell<'a, 'e> {
                         variable,
                     )])
                 }
-                // Options cannot be a variable, since they stand for several keys.
+                // Options and lists of paths cannot be one variable. Other phrases are for logs.
                 _ => {
                     let has_options = |it: &Rc<Vec<String>>| {
-                        it.join(" ").split(' ').any(|word| word.starts_with('-'))
+                        it.join(" ").split(' ').any(|word| word.starts_with(['-', '/']))
                     };
                     if values.flatten().any(has_options) {
                         self.note(format!("`{name}` {about}"));

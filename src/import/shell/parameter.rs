@@ -67,8 +67,8 @@ impl Shell<'_, '_> {
                 }
             }
             Parameter::NamedWithAllIndices { name, concatenate } => {
-                let values =
-                    self.state.variables.get(name).map(|it| it.to_vec()).unwrap_or_default();
+                let values = self.state.variables.get(name).map(|it| it.to_vec());
+                let values = values.unwrap_or_else(|| vec![self.named(name)]);
                 return if *concatenate { vec![values.join(" ")] } else { values };
             }
             Parameter::Special(special) => {

@@ -200,7 +200,7 @@ impl Shell<'_, '_> {
     }
 
     /// The arguments of a call. Passing on all of the script's own keeps them apart.
-    fn passed(&mut self, arguments: &[String]) -> Arguments {
+    pub(super) fn passed(&mut self, arguments: &[String]) -> Arguments {
         match arguments == self.all_arguments() {
             true => self.state.arguments.clone(),
             false => Arguments::Known(arguments.to_vec()),
