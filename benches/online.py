@@ -45,9 +45,9 @@ def submit(
     """Times the submission of new jobs, and checks that they all arrived."""
     jobs = fleet("job", count, source, f"{cluster.folder()}-%d", kind)
     bench.write("rjob.toml", PROJECT + (target or cluster.target) + jobs)
-    before = len(cluster.applications(LIVE))
+    before = {app["id"] for app in cluster.applications(LIVE)}
     sample = bench.rjob("apply --yes --no-wait")
-    if len(cluster.applications(LIVE)) != before + count:
+    if len({app["id"] for app in cluster.applications(LIVE)} - before) != count:
         raise CaseError(f"rjob did not submit {counted(count, 'job')}")
     return sample
 

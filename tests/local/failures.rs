@@ -9,16 +9,16 @@ const PREAMBLE: &str = "#!/bin/sh\nsleep 900 >/dev/null 2>&1 &\necho $$ $! >> \"
 
 /// A project whose job has run once, over 1 MB, and whose mapper is now `script`.
 fn after_a_good_run(script: &str, properties: &str) -> Sandbox {
-    let sandbox = Sandbox::with_manifest(&format!(
+    let sandbox = Sandbox::with_manifest(
         r#"project = "failures"
         [jobs.count]
         input = "in"
         output = "out"
         files = "map.sh"
-        streaming = {{ mapper = "map.sh", reducer = "wc -l" }}
-        properties = {{ "mapreduce.job.maps" = 2 }}
-        "#
-    ));
+        streaming = { mapper = "map.sh", reducer = "wc -l" }
+        properties = { "mapreduce.job.maps" = 2 }
+        "#,
+    );
     sandbox.write("in", format!("{}\n", "x".repeat(99)).repeat(10_000));
     sandbox.script("map.sh", "#!/bin/sh\ncat\n").rjob("apply --yes").success();
     sandbox.replace("rjob.toml", "= 2 }", &format!("= 2, {properties} }}"));
@@ -69,7 +69,7 @@ fn a_mapper_that_exits_early_or_never_reads() {
 
 #[test]
 fn a_mapper_that_hangs() {
-    let timeout = r#""mapreduce.task.timeout" = 3000"#;
+    let timeout = r#""mapreduce.task.timeout" = 6000"#;
     assert_fails("sleep 900", timeout, "the mapper timed out");
 }
 

@@ -1,4 +1,6 @@
 //! The built-in runner against Hadoop's local runner, on seeded random jobs.
+//!
+//! Set `RJOB_TEST_SEED` to try other jobs.
 
 use std::collections::BTreeMap;
 
