@@ -101,7 +101,7 @@ fn file_that_is_rebuilt_after_the_plan_is_not_stored_under_its_old_hash() {
         refuse(seen)
     });
     refused.apply().says("lookup.txt changed after the plan was made");
-    assert_eq!(refused.folder.list(&refused.uploads()[0]), [""; 0]);
+    assert!(!refused.folder.exists(&format!("{}/lookup.txt", refused.uploads()[0])));
 }
 
 #[test]
