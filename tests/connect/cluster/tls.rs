@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::net::TcpListener;
 
 use crate::support::{Outcome, Running, Sandbox, wait_for};
+use crate::targets::site_file;
 
 const SERVER: &str = r#"
 import http.server, ssl, sys
@@ -38,9 +39,10 @@ fn a_redirect_from_tls_to_plain_http_is_refused() {
             "project = 'p'\njobs.a = {{ input = 'in', output = 'out', streaming.mapper = 'cat' }}\n\
              [targets.t]\ndefault = true\nca-cert = 'ca.pem'\npassword.env = 'PASSWORD'\n\
              webhdfs = 'https://127.0.0.1:{port}'\nresource-manager = 'https://127.0.0.1:{port}'\n\
-             properties.'fs.defaultFS' = 'hdfs://test'"
+             hadoop-conf = '.'"
         ),
     );
+    project.write("core-site.xml", site_file(&[("fs.defaultFS", "hdfs://test")]));
     let outcome = project.rjob("plan");
     server.kill();
     outcome.failure().says(&format!("redirects to http://{address}, which is not TLS"));
