@@ -135,8 +135,8 @@ struct Evaluator<'a, 'e> {
 
 impl<'a> Evaluator<'a, '_> {
     fn unknown(&mut self, source: &str) -> Value {
-        let words = source.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        let name = words.filter(|it| it.len() > 1 && it.starts_with(char::is_alphabetic)).last();
+        let mut words = source.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let name = words.rfind(|it| it.len() > 1 && it.starts_with(char::is_alphabetic));
         let shown: String = source.chars().take(100).collect();
         let variable =
             Variable::doubtful(format!("stands for ${{{shown}}}, which only Oozie knew"), self.at);
