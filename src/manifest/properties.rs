@@ -38,10 +38,12 @@ fn flatten(prefix: &str, table: &Node, flat: &mut Vec<Entry>) {
     }
 }
 
-/// The values of the flat `properties` of `owner`. Reports names that a manifest may not use.
+/// The values of the flat `properties` of `owner`. Reports names that a manifest may not use,
+/// unless they are `allowed` here.
 pub(super) fn resolve(
     decoded: Option<Properties>,
     owner: &Node,
+    allowed: &[&str],
     errors: &mut Vec<Diagnostic>,
 ) -> BTreeMap<String, String> {
     let mut seen = HashMap::<&str, &Span>::new();
@@ -49,7 +51,7 @@ pub(super) fn resolve(
         let name = catalogue::current_name(key);
         if let Some(first) = seen.insert(name, key_span) {
             errors.push(duplicate_key(name, first, key_span));
-        } else if catalogue::is_owned_by_rjob(name) {
+        } else if catalogue::is_owned_by_rjob(name) && !allowed.contains(&name) {
             errors.push(
                 Diagnostic::error("reserved-property", format!("rjob sets `{key}` for each run"))
                     .at(key_span)

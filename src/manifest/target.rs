@@ -104,7 +104,8 @@ pub(super) fn resolve(name: &str, node: &Node, files: &Files) -> Result<Target, 
     let spec = TargetSpec {
         place,
         project_dir: files.project_dir().to_owned(),
-        properties: properties::resolve(table.properties, node, &mut errors),
+        // A gateway or a ViewFS site leaves no other way to name the file system.
+        properties: properties::resolve(table.properties, node, &["fs.defaultFS"], &mut errors),
         hadoop_home: table.hadoop_home.map(path),
         classpath: items(table.classpath),
         origins: keys.chain(property_keys).collect(),

@@ -54,3 +54,11 @@ fn a_target_is_never_guessed() {
     toml("targets.a.default = true\ntargets.b.default = true").fails("invalid-value", &[":3"]);
     toml("[targets.a]\nlocal = true\nwebhdfs = 'http://a'").fails("conflicting-keys", &[":4"]);
 }
+
+#[test]
+fn only_a_target_may_name_the_file_system() {
+    let line = "properties.'fs.defaultFS' = 'hdfs://nn'";
+    let target = toml(&format!("[targets.t]\n{line}")).project().target;
+    assert_eq!(target.spec.properties["fs.defaultFS"], "hdfs://nn");
+    crate::project::job(line).fails("reserved-property", &["fs.defaultFS"]);
+}

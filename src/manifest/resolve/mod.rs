@@ -96,7 +96,7 @@ pub(super) fn job(
         env: reader.env(layer.env.unwrap_or_default()),
         timeout: layer.timeout.and_then(|timeout| reader.timeout(timeout)),
         description: layer.description.map(|description| description.0),
-        properties: properties::resolve(layer.properties, keys, &mut reader.errors),
+        properties: properties::resolve(layer.properties, keys, &[], &mut reader.errors),
         secrets,
         policy,
         name: instance.name,
