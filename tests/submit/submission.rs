@@ -236,3 +236,9 @@ fn launchers_leave_room_for_their_jobs() {
     }
     assert_eq!(driver.demand(&queue(Some(4095), None, None)).unwrap_err().code, "queue-too-small");
 }
+
+#[test]
+fn job_goes_to_yarn_though_the_site_files_leave_the_framework_unset() {
+    let conf = Offline::new("", STREAMING).conf(&[]).unwrap();
+    assert_eq!(conf.get("mapreduce.framework.name"), Some("yarn"));
+}
