@@ -112,10 +112,12 @@ impl ProcessEngine {
             });
         let working_folder = written.map_err(|error| cannot("set up", home, &error))?;
 
+        let project = &setup.spec.project_dir;
         let mut command = Command::new("/bin/sh");
         command
             .args(["-c", include_str!("supervise.sh"), "rjob"])
             .args([&script_path, results.folder().as_ref(), &home.join(GROUP_FILE)])
+            .args((is_driver && working_folder != *project).then_some(project))
             .current_dir(working_folder)
             .env_clear()
             .envs(self.java_environment(job, home, &installation)?)

@@ -49,6 +49,9 @@ fn plain_main_receives_every_kind_of_setting(place: Place) {
     logs.stdout_has("said on stdout").stdout_has("said on stderr");
     assert_eq!(bench.sandbox.actions()["probe"], "unchanged");
     assert_eq!(names_below(&bench.sandbox.path("../tmp")), [""; 0]);
+    if place != Place::Launcher {
+        assert_eq!(bench.sandbox.read("left.txt"), "kept");
+    }
     if let Some(folder) = &bench.folder {
         let tagged = Cluster::shared().applications_tagged(&format!("rjob:{}", folder.name));
         assert_eq!(tagged.len(), if place == Place::Launcher { 2 } else { 1 });

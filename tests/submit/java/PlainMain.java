@@ -35,6 +35,7 @@ public class PlainMain {
       notes.append("arg=" + args[i] + "\n");
     }
     System.out.println("said on stdout");
+    java.nio.file.Files.write(java.nio.file.Paths.get("left.txt"), "kept".getBytes());
     System.err.println("said on stderr");
 
     FileSystem fs = FileSystem.get(conf);
