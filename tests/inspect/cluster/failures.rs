@@ -165,14 +165,15 @@ fn a_running_job_shows_its_progress_and_its_logs_outlive_a_kill() {
         });
     assert!(progress.running && progress.url.unwrap().contains(id));
     wait_until("the task's log", || sandbox.rjob("logs").success().mentions("still here"));
-
-    sandbox.rjob("kill stuck --yes").success();
-    assert_eq!(cluster.application(id)["finalStatus"], "KILLED");
-    sandbox.rjob(&format!("logs --run {id} --only stderr")).success().stdout_has("still here");
+    // Before the kill, at which the task's JVM may add lines of its own.
     sandbox
         .rjob("logs --tail 5 --only stderr")
         .stdout_has("here")
         .never_says("still")
         .says("--whole");
+
+    sandbox.rjob("kill stuck --yes").success();
+    assert_eq!(cluster.application(id)["finalStatus"], "KILLED");
+    sandbox.rjob(&format!("logs --run {id} --only stderr")).success().stdout_has("still here");
     sandbox.rjob("logs --run nothing").failure().stderr_has("has no run `nothing`");
 }

@@ -154,6 +154,8 @@ fn driver_that_ignores_its_failed_job_fails_the_run(place: Place) {
         input = "ROOT/in.txt"
         output = { found = "ROOT/found", notes = "ROOT/notes" }
         heapsize.client = 200
+        # An uber master may exit with no history if a reduce is queued behind the failed map.
+        reducers = 0
         properties."probe.links" = "absent"
         driver.main = "probe.PlainMain"
         driver.args = ["{{ input }}", "{{ output.found }}", "{{ output.notes }}", "{{ scratch }}"]
