@@ -126,9 +126,10 @@ pub struct RunResult {
 }
 
 impl RunResult {
-    /// How long the run took.
+    /// How long the run took, in whole milliseconds, so that a saved plan shows the same sums.
     pub fn duration(&self, record: &Record) -> Option<std::time::Duration> {
-        self.finished.duration_since(record.started).try_into().ok()
+        let millis = self.finished.duration_since(record.started).as_millis();
+        millis.try_into().ok().map(std::time::Duration::from_millis)
     }
 }
 

@@ -38,6 +38,9 @@ fn the_first_format_plans_as_unchanged_and_still_restores() {
     );
     sandbox.replace("rjob.toml", "TAG = \"b\"", "TAG = \"a\"");
     assert_eq!(sandbox.actions()["tag"], "restore");
+    // The record has nanoseconds, which a saved plan would lose.
+    let plan = sandbox.rjob("plan --format json").success().json();
+    assert_eq!(plan["jobs"][0]["last_run"]["seconds"], 0.043);
     sandbox.rjob("apply --yes").success();
     assert_eq!(sandbox.read("data/out/part-00000"), "a\tone\n");
 }
