@@ -2,30 +2,10 @@
 
 use std::borrow::Cow;
 
+pub use crate::hadoop::site::is_sensitive_name;
+
 /// What stands in for a hidden value.
 pub const MASK: &str = "(sensitive)";
-
-/// Whether a property, variable or flag is named like one that holds a secret.
-pub fn is_sensitive_name(name: &str) -> bool {
-    const ANYWHERE: [&str; 5] = ["password", "passwd", "passphrase", "secret", "apikey"];
-    // These words also describe tokenizers and multi-pass jobs, unless they end the name.
-    const AT_THE_END: [&str; 7] = [
-        "token",
-        "credential",
-        "credentials",
-        "accesskey",
-        "privatekey",
-        "encryptionkey",
-        "authorization",
-    ];
-    let name = name.to_ascii_lowercase();
-    let letters: String = name.chars().filter(char::is_ascii_alphabetic).collect();
-    let last_word = name.rsplit(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
-    ANYWHERE.iter().any(|word| letters.contains(word))
-        || AT_THE_END.iter().any(|word| letters.ends_with(word))
-        || letters.contains("accountkey")
-        || ["pass", "pwd", "pw"].contains(&last_word)
-}
 
 /// The value of a property, variable or setting: hidden whole if its name is sensitive, and otherwise
 /// as [`text`] gives it.

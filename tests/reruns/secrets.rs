@@ -64,11 +64,20 @@ fn names_are_told_apart() {
         "fs.azure.account.key.x.net",
         "ssl.keystore.pass",
         "DB_PWD",
+        "hadoop.zk.auth",
+        "fs.azure.account.oauth2.client.secret.x.net",
     ] {
         assert!(mask::is_sensitive_name(name), "{name}");
     }
-    for name in ["mapreduce.job.output.key.class", "acme.token.separator", "acme.passes", "bypass"]
-    {
+    for name in [
+        "mapreduce.job.output.key.class",
+        "acme.token.separator",
+        "acme.passes",
+        "bypass",
+        "hadoop.security.authorization",
+        "hadoop.security.credstore.java-keystore-provider.password-file",
+        "fs.gs.auth.service.account.keyfile",
+    ] {
         assert!(!mask::is_sensitive_name(name), "{name}");
     }
 }

@@ -78,7 +78,7 @@ impl Variables {
 
     /// Replaces the references to this machine's JVM options, which no node would know.
     pub(super) fn pin_options(&self, written: &str) -> String {
-        let public = self.options.iter().filter(|(name, _)| !super::looks_secret(name));
+        let public = self.options.iter().filter(|(name, _)| !super::is_sensitive_name(name));
         public.fold(written.to_owned(), |text, (name, value)| {
             text.replace(&format!("${{{name}}}"), value)
         })

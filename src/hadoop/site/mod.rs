@@ -99,7 +99,7 @@ impl Site {
         for Property { name, value, is_final, span, .. } in properties {
             let name = current_name(&name);
             if !value.is_empty() && !self.finals.contains(name) {
-                let is_carried = !looks_secret(name);
+                let is_carried = !is_sensitive_name(name);
                 let entry = Entry { value, origin: span.to_string(), is_carried };
                 self.entries.insert(name.to_owned(), entry);
             }
@@ -114,7 +114,7 @@ impl Site {
         for Property { name, value, is_final, sources, span } in properties {
             let name = current_name(&name);
             let is_default = sources.last().is_some_and(|file| file.ends_with("-default.xml"));
-            if is_default || value.is_empty() || looks_secret(name) {
+            if is_default || value.is_empty() || is_sensitive_name(name) {
                 continue;
             }
             if is_final {
@@ -197,25 +197,47 @@ impl Site {
     }
 }
 
-/// Whether a property's name says that its value is a password or a key.
-pub fn looks_secret(name: &str) -> bool {
-    const ENDINGS: [&str; 13] = [
-        "password",
-        "passwd",
-        ".pass",
-        "secret",
-        "secret.key",
-        "secretaccesskey",
-        "access.key",
-        "encryption.key",
-        "session.key",
-        "private.key",
-        ".token",
+/// Whether a property, variable or flag is named like one that holds a secret.
+pub fn is_sensitive_name(name: &str) -> bool {
+    const ANYWHERE: &[&str] =
+        &["password", "passwd", "passphrase", "secret", "apikey", "accountkey"];
+    // These words also describe tokenizers and multi-pass jobs, unless they end the name.
+    const AT_THE_END: &[&str] = &[
+        "token",
         "credential",
-        ".zk.auth",
+        "credentials",
+        "accesskey",
+        "privatekey",
+        "encryptionkey",
+        "sessionkey",
+        "authorization",
+        "zkauth",
+    ];
+    // Such a name tells where a secret is kept, or is a switch, and tasks may need its value.
+    const BUT_NOT: &[&str] = &[
+        "file",
+        "path",
+        "dir",
+        "location",
+        "keytab",
+        "alias",
+        "provider",
+        "manager",
+        "class",
+        "impl",
+        "enable",
+        "enabled",
+        "securityauthorization",
+        "azureauthorization",
     ];
     let name = name.to_ascii_lowercase();
-    ENDINGS.iter().any(|ending| name.ends_with(ending)) || name.starts_with("fs.azure.account.key")
+    let letters: String = name.chars().filter(char::is_ascii_alphabetic).collect();
+    let ends_in = |words: &[&str]| words.iter().any(|word| letters.ends_with(word));
+    let last_word = name.rsplit(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
+    let has_word = ANYWHERE.iter().any(|word| letters.contains(word))
+        || ends_in(AT_THE_END)
+        || ["pass", "pwd", "pw"].contains(&last_word);
+    has_word && !ends_in(BUT_NOT)
 }
 
 /// A job's properties over its site's, with final keys and `${}` treated as Hadoop treats them.

@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Source};
-use crate::hadoop::site::looks_secret;
 use crate::import::draft::{Draft, Note};
 use crate::import::estate::Estate;
 use crate::import::holes::{Meaning, is_hole};
@@ -26,7 +25,7 @@ pub fn replace(estate: &mut Estate<'_>, draft: &mut Draft) {
         }
     };
     for (name, value) in draft.conf.iter_mut().chain(&mut draft.env) {
-        if mask::is_sensitive_name(name) || looks_secret(name) {
+        if mask::is_sensitive_name(name) {
             hide(name, &value.clone(), value);
         }
     }
