@@ -12,7 +12,7 @@ use rjob::hadoop::conf::JobConf;
 use rjob::hadoop::connection::Setup;
 use rjob::hadoop::environment::Environment;
 use rjob::job::Job;
-use rjob::manifest::{self, LoadOptions, Project};
+use rjob::manifest::Project;
 use rjob::observe::ClusterFacts;
 use rjob::translate;
 use zip::write::{SimpleFileOptions, ZipWriter};
@@ -36,17 +36,7 @@ impl Loaded {
             current_dir: sandbox.root().to_owned(),
             ..Environment::default()
         };
-        let options = LoadOptions {
-            target: None,
-            var_files: &[],
-            vars: &[],
-            environment: &environment,
-            now: jiff::Timestamp::UNIX_EPOCH,
-        };
-        let project = match manifest::load(&sandbox.path("rjob.toml"), &options) {
-            Ok(project) => project,
-            Err(errors) => panic!("{errors}\n{tables}"),
-        };
+        let project = sandbox.project(&environment);
         let setup = Setup::load(&project.target.spec, &environment).unwrap();
         Self { project, setup, library: Library::default(), cluster: None }
     }

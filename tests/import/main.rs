@@ -18,7 +18,7 @@ use rjob::hadoop::connection::Setup;
 use rjob::hadoop::environment::Environment;
 use rjob::import::{Imported, Importer, Syntax};
 use rjob::job::Job;
-use rjob::manifest::{self, LoadOptions};
+use rjob::manifest::LoadOptions;
 use support::Sandbox;
 
 const NOW: &str = "2027-01-10T12:30Z";
@@ -96,13 +96,6 @@ fn import(
 fn load(sandbox: &Sandbox, file: &str, variables: &[(&str, &str)]) -> Vec<Job> {
     let variables = variables.iter().map(|(name, value)| ((*name).into(), (*value).into()));
     let environment = Environment { variables: variables.collect(), ..Environment::default() };
-    let options = LoadOptions {
-        target: None,
-        var_files: &[],
-        vars: &[],
-        environment: &environment,
-        now: NOW.parse().unwrap(),
-    };
-    let loaded = manifest::load(&sandbox.path(file), &options);
-    loaded.unwrap_or_else(|errors| panic!("{errors}\n{}", sandbox.read(file))).jobs
+    let options = LoadOptions { now: NOW.parse().unwrap(), ..support::load_options(&environment) };
+    support::load(&sandbox.path(file), &options).jobs
 }

@@ -13,11 +13,12 @@ use rjob::engine::{
 use rjob::hadoop::connection::{Connection, Setup};
 use rjob::hadoop::environment::Environment;
 use rjob::job::{Job, JobKind, Program, Streaming};
-use rjob::manifest::{self, Graph, LoadOptions};
+use rjob::manifest::{Graph, LoadOptions};
 use rjob::plan::{Action, PlanOptions};
 use rjob::store::{RunFolder, RunHandle};
 
 use crate::faulty::{Fault, FaultyFs};
+use crate::support::{load, load_options};
 
 /// How the job writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -144,14 +145,9 @@ impl Stage {
             current_dir: self.path(""),
         };
         let vars = &[("version".to_owned(), version.to_owned())];
-        let options = LoadOptions {
-            target: Some("local"),
-            var_files: &[],
-            vars,
-            environment: &environment,
-            now: jiff::Timestamp::now(),
-        };
-        let project = manifest::load(&self.path("rjob.toml"), &options).unwrap();
+        let (target, now) = (Some("local"), jiff::Timestamp::now());
+        let options = LoadOptions { target, vars, now, ..load_options(&environment) };
+        let project = load(&self.path("rjob.toml"), &options);
         let setup = Arc::new(Setup::load(&project.target.spec, &environment).unwrap());
         let graph = Graph::build(&project.jobs, &setup.namespace).unwrap();
         let connection = Connection { setup, fs, cluster: None };

@@ -11,7 +11,6 @@ use rjob::hadoop::fs::FileStatus;
 use rjob::hadoop::path::FsPath;
 use rjob::hadoop::yarn::{Queue, ResourceKind, Submission};
 use rjob::job::Job;
-use rjob::manifest::{self, LoadOptions};
 use rjob::translate::job_conf;
 use rjob::translate::launch::Demand;
 use rjob::translate::submission::{self, CacheEntry, MasterFiles, Staged};
@@ -38,14 +37,7 @@ impl Offline {
         let core = format!("<configuration><property>{property}</property></configuration>");
         sandbox.write("conf/core-site.xml", core);
         let environment = Environment { current_dir: sandbox.root().into(), ..Default::default() };
-        let options = LoadOptions {
-            target: None,
-            var_files: &[],
-            vars: &[],
-            environment: &environment,
-            now: jiff::Timestamp::UNIX_EPOCH,
-        };
-        let mut project = manifest::load(&sandbox.path("rjob.toml"), &options).unwrap();
+        let mut project = sandbox.project(&environment);
         let setup = Setup::load(&project.target.spec, &environment).unwrap();
         let job = project.jobs.remove(0);
         Self { artifacts: Library::default().load(&job), job, setup }

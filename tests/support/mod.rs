@@ -8,6 +8,7 @@ mod hdfs;
 mod http;
 mod jar;
 mod outcome;
+mod project;
 mod proxy;
 mod sandbox;
 
@@ -18,6 +19,7 @@ pub use hdfs::Folder;
 pub use http::{Reply, encode, request};
 pub use jar::Jar;
 pub use outcome::{Outcome, Running};
+pub use project::{load, load_options};
 pub use proxy::{Action, Daemon, Proxy, Seen};
 pub use sandbox::Sandbox;
 

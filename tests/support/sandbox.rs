@@ -8,9 +8,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use rjob::hadoop::environment::Environment;
+use rjob::manifest::Project;
 use tempfile::TempDir;
 
-use super::{Cluster, Outcome, Running};
+use super::{Cluster, Outcome, Running, load, load_options};
 
 const TOOLS: &str = "awk basename bash bzip2 cat chmod cp cut date dirname echo env false find git \
     grep gzip head hostname id kill kinit klist ln ls mkdir mktemp mv paste perl printenv printf \
@@ -134,6 +136,12 @@ impl Sandbox {
     pub fn read(&self, relative: &str) -> String {
         fs::read_to_string(self.path(relative))
             .unwrap_or_else(|error| panic!("cannot read {relative}: {error}"))
+    }
+
+    /// Loads `rjob.toml` through the library.
+    #[track_caller]
+    pub fn project(&self, environment: &Environment) -> Project {
+        load(&self.path("rjob.toml"), &load_options(environment))
     }
 
     /// Any program, set up to run in the project.

@@ -13,7 +13,6 @@ use rjob::hadoop::connection::{Connection, Setup};
 use rjob::hadoop::environment::Environment;
 use rjob::hadoop::path::FsPath;
 use rjob::hadoop::yarn::Yarn;
-use rjob::manifest::{self, LoadOptions};
 use rjob::store::{RunFolder, RunHandle, Runner};
 use serde_json::json;
 
@@ -30,10 +29,7 @@ impl Client {
     fn new(target: &str) -> Self {
         let sandbox = Sandbox::with_manifest(&format!("project = \"p\"\n{target}"));
         let environment = Environment::default();
-        let now = jiff::Timestamp::now();
-        let options =
-            LoadOptions { target: None, var_files: &[], vars: &[], environment: &environment, now };
-        let project = manifest::load(&sandbox.path("rjob.toml"), &options).unwrap();
+        let project = sandbox.project(&environment);
         let setup = Setup::load(&project.target.spec, &environment).unwrap();
         let runtime = tokio::runtime::Runtime::new().unwrap();
         let connection = runtime.block_on(setup.connect(&environment)).unwrap();
