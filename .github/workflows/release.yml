@@ -43,12 +43,13 @@ jobs:
         run: |
           mkdir -p "$NAME/completions"
           cp target/release/rjob README.md CHANGELOG.md LICENSE "$NAME"
-          cp -R docs schemas "$NAME"
+          cp -R docs examples schemas "$NAME"
           "$NAME/rjob" completions bash > "$NAME/completions/rjob.bash"
           "$NAME/rjob" completions zsh > "$NAME/completions/_rjob"
           "$NAME/rjob" completions fish > "$NAME/completions/rjob.fish"
           "$NAME/rjob" completions --man "$NAME/man"
-          tar -czf "$NAME.tar.gz" "$NAME"
+          # macOS's tar would add a `._` file for each file's attributes.
+          COPYFILE_DISABLE=1 tar -czf "$NAME.tar.gz" "$NAME"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
@@ -75,4 +76,8 @@ jobs:
           (cd dist && sha256sum -- *.tar.gz > SHA256SUMS)
           awk -v version="${GITHUB_REF_NAME#v}" '/^## / { on = $2 == version; next } on' CHANGELOG.md > notes.md
           test -s notes.md
-          gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --notes-file notes.md
+          # A tag such as v0.2.0-rc.1 must not become the latest release.
+          prerelease=false
+          if [[ $GITHUB_REF_NAME == *-* ]]; then prerelease=true; fi
+          gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --notes-file notes.md \
+            --prerelease="$prerelease"
