@@ -32,7 +32,7 @@ pub struct Context {
     /// Whether `now` is other than the present.
     pub is_clock_pinned: bool,
     /// The folder that `-C` named, as written.
-    directory: Option<PathBuf>,
+    pub directory: Option<PathBuf>,
 }
 
 /// A project and what is known of its target without contacting it.
@@ -89,6 +89,13 @@ impl Context {
             self.is_clock_pinned.then(|| format!("--now {:.0}", self.now)),
         );
         itertools::join(words, " ")
+    }
+
+    /// Whether no manifest was named, and none lies here or above.
+    pub fn is_outside_a_project(&self) -> bool {
+        self.file.is_none()
+            && manifest::find(&self.environment.current_dir)
+                .is_err_and(|it| it.code == "no-manifest")
     }
 
     /// The absolute path of the project's manifest.

@@ -38,6 +38,11 @@ impl CommandError {
         Self::Message { message: message.into(), help: None }
     }
 
+    /// A command that needs a job found none.
+    pub fn no_jobs() -> Self {
+        Self::new("the project has no jobs").with_help("add one below `jobs` in the manifest")
+    }
+
     /// Says what to do next.
     pub fn with_help(self, help: impl Into<String>) -> Self {
         match self {
@@ -87,16 +92,23 @@ impl From<HttpError> for CommandError {
 
 impl From<PathError> for CommandError {
     fn from(error: PathError) -> Self {
-        Self::new(error.to_string())
+        Self::new(error.to_string()).with_help("correct the path; `rjob plan` shows its line")
     }
 }
 
-/// For the standard streams. An error on a file should name the file instead.
+/// For the standard streams and temporary files. An error on any other file should name the file instead.
 impl From<io::Error> for CommandError {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Self::ClosedPipe,
-            _ => Self::new(format!("input or output failed: {error}")),
+            _ => Self::new(format!("input or output failed: {error}"))
+                .with_help("look for a full disk, or a TMPDIR that cannot be written to"),
         }
+    }
+}
+
+impl From<serde_json::Error> for CommandError {
+    fn from(error: serde_json::Error) -> Self {
+        io::Error::from(error).into()
     }
 }

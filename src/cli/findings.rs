@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::excerpt::Excerpt;
 use super::text::{BAD, CHANGED, FAINT, PENDING, Text, escape};
-use super::units;
+use super::{process, units};
 use crate::diagnostic::{Diagnostic, Diagnostics, Severity, Span};
 
 /// More reports than this scroll the first ones away.
@@ -95,7 +95,7 @@ pub fn json(findings: &Diagnostics) -> Vec<Finding<'_>> {
 /// GitHub Actions annotations. GitHub wants paths from the top of the repository that holds
 /// `project_dir`.
 pub fn github(findings: &Diagnostics, project_dir: &Path) -> String {
-    let top = project_dir.ancestors().find(|folder| folder.join(".git").exists());
+    let top = process::repository(project_dir);
     let below_top = top.and_then(|top| project_dir.strip_prefix(top).ok()).unwrap_or(Path::new(""));
     let data = |text: &str| escape(text).replace('%', "%25").replace('\n', "%0A");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");

@@ -6,11 +6,13 @@ pub mod context;
 pub mod error;
 mod excerpt;
 pub mod findings;
+mod json;
 mod plan_file;
 mod process;
 pub mod text;
 pub mod ui;
 pub mod units;
+mod usage;
 pub mod views;
 
 use std::process::ExitCode;
@@ -29,11 +31,7 @@ use self::ui::Ui;
 pub fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(usage) => {
-            let _ = usage.print();
-            // clap would exit with 2, which here means that a plan has changes.
-            return if usage.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
-        }
+        Err(error) => return usage::report(error),
     };
     let ui = Ui::new(cli.global.color);
     trace(cli.global.verbose);

@@ -32,6 +32,18 @@ pub fn write(context: &Context, file: &Path, saved: &SavedPlan) -> CommandResult
     fs::write(path, saved.to_json().map_err(|error| failed(error.into()))?).map_err(failed)
 }
 
+/// The command that applies `file`, less the options that the file holds.
+pub fn command(context: &Context, file: &Path) -> String {
+    let bare = Context {
+        target: None,
+        vars: Vec::new(),
+        var_files: Vec::new(),
+        is_clock_pinned: false,
+        ..context.clone()
+    };
+    bare.command_line("apply --plan", &[file.to_string_lossy()])
+}
+
 /// Reads `file`, and gives it with the context in which it was made.
 pub fn open(context: &Context, file: &Path) -> CommandResult<(SavedPlan, Context)> {
     let name = file.display().to_string();

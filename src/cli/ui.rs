@@ -5,11 +5,12 @@ use std::io::{self, IsTerminal as _, Write};
 use anstream::AutoStream;
 use anstyle::Style;
 use clap::ColorChoice;
-use serde::Serialize;
+use serde::ser::{Serialize, SerializeSeq as _, Serializer as _};
 
+use super::args::Format;
 use super::error::{CommandError, CommandResult};
-use super::findings;
-use super::text::{BAD, CHANGED, PENDING, STRONG, Text, escape};
+use super::text::{BAD, CHANGED, PENDING, STRONG, Text};
+use super::{findings, json};
 use crate::diagnostic::Diagnostics;
 use crate::hadoop::connection::Setup;
 
@@ -37,11 +38,30 @@ impl Ui {
         self.write(as_lines(&text.into(), self.color_stdout))
     }
 
+    /// Prints what people read: as the result, or on stderr where the result is JSON.
+    pub fn show(&self, format: Format, text: impl Into<Text>) -> CommandResult {
+        match format {
+            Format::Text => self.print(text)?,
+            Format::Json => self.status(text),
+        }
+        Ok(())
+    }
+
     /// Prints a result as JSON.
     pub fn json(&self, value: &impl Serialize) -> CommandResult {
-        let json = serde_json::to_string_pretty(value).map_err(io::Error::from)?;
-        // JSON leaves some control characters raw, and reads them back from this spelling.
-        self.write(escape(&(json + "\n")).as_bytes())
+        json::print(|out| Ok(value.serialize(out)?))
+    }
+
+    /// Prints a JSON list whose items are too large to hold all at once.
+    pub fn json_list(
+        &self,
+        mut items: impl Iterator<Item = CommandResult<impl Serialize>>,
+    ) -> CommandResult {
+        json::print(|out| {
+            let mut list = out.serialize_seq(None)?;
+            items.try_for_each(|item| CommandResult::Ok(list.serialize_element(&item?)?))?;
+            Ok(list.end()?)
+        })
     }
 
     /// Prints a result for programs, byte for byte. A closed pipe is no error, so that the command
@@ -100,7 +120,9 @@ impl Ui {
         if matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
             return Ok(());
         }
-        self.status("Nothing was changed.");
+        // Ctrl-D leaves the cursor behind the question.
+        let start = if answer.ends_with('\n') { "" } else { "\n" };
+        self.status(format!("{start}Nothing was changed."));
         Err(CommandError::Reported)
     }
 

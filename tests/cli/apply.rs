@@ -65,7 +65,11 @@ fn a_terminal_gets_bars_and_a_log_gets_lines() {
         sandbox.rjob("apply --yes day/2026-12-01").success().never_says("\r").never_says("\x1b");
     let events = log.stderr.lines().filter(|line| line.contains("day/2026-12-01/eu: "));
     assert!(events.count() >= 2 && log.mentions("started as"), "{log}");
-    let screen = on_a_terminal(&sandbox, "apply --yes", "").success();
+    let screen = on_a_terminal(&sandbox, "apply --yes --color never", "").success();
+    // The echo of Ctrl-C must fit behind the last line, or the bars lose their place.
+    let pieces = screen.stdout.split(['\r', '\n', '\x1b']);
+    let widths = pieces.filter(|it| it.contains(" of 7 done")).map(|it| it.chars().count());
+    assert_eq!(widths.max(), Some(80 - "^C".len()), "{screen}");
     screen.stdout_has(" of 7 done").stdout_has("\x1b[2K").stdout_has(" out/2026-12-04/us in ");
 }
 
@@ -89,10 +93,11 @@ fn above_max_reruns_only_new_outputs_are_made() {
 fn fail_fast_starts_nothing_more_and_retry_failed_tries_again() {
     let sandbox = fleet_project();
     sandbox.replace("rjob.toml", "\"cat\" }\nprop", "\"awk /e/{exit(3)}\" }\nattempts = 1\nprop");
-    sandbox
+    let stopped = sandbox
         .rjob("apply --yes --parallel 1 --fail-fast")
         .failure()
         .stdout_has("Apply: 8 skipped, 1 failed");
+    assert!((3..=4).contains(&stopped.stderr.matches(": skipped: ").count()), "{stopped}");
     sandbox
         .rjob("apply --yes")
         .failure()
@@ -111,5 +116,5 @@ fn parallel_bounds_the_jobs_that_run_at_once() {
         starts.map(|line| line.contains("started")).collect::<Vec<_>>(),
         [true, false].repeat(9)
     );
-    sandbox.rjob("apply --parallel 0").failure().stderr_has("--parallel");
+    sandbox.rjob("apply --parallel 0").failure().stderr_has("1 or more");
 }

@@ -2,7 +2,9 @@
 
 mod apply;
 mod cluster;
+mod commands;
 mod docs;
+mod examples;
 mod help;
 mod layers;
 mod manners;
@@ -46,8 +48,14 @@ streaming = { mapper = "cat" }
 /// Runs rjob on a terminal of 80 columns and types `keys`. Both of its streams arrive as stdout.
 fn on_a_terminal(sandbox: &Sandbox, arguments: &str, keys: &str) -> Outcome {
     let mut command = sandbox.program("python3");
-    command.arg(repository("tests/cli/terminal.py")).args([keys, env!("CARGO_BIN_EXE_rjob")]);
-    Outcome::of(command.args(shlex::split(arguments).unwrap()))
+    command.arg(repository("tests/cli/terminal.py")).args([keys, "bash", "-c"]);
+    Outcome::of(command.arg(shell_line(&format!("rjob {arguments}"))))
+}
+
+/// A line for bash, in which `rjob` is the binary under test and stderr joins stdout.
+fn shell_line(line: &str) -> String {
+    let binaries = Path::new(env!("CARGO_BIN_EXE_rjob")).parent().unwrap().to_str().unwrap();
+    format!("PATH={}:$PATH; exec 2>&1; {line}", shlex::try_quote(binaries).unwrap())
 }
 
 /// A fleet `day` over four days and two regions that copies `in/DAY/REGION`, with a roll-up `all`.
@@ -75,8 +83,14 @@ streaming = { mapper = "cat" }
     sandbox
 }
 
-/// `text` with the same clock time and duration everywhere, since both differ between runs.
+/// `text` with the same clock time, duration and author everywhere, since they differ between runs.
 fn timeless(text: &str) -> String {
-    let clock = Regex::new(r"\d\d:\d\d:\d\dZ").unwrap().replace_all(text, "09:30:00Z");
-    Regex::new(r"\b[\d.]+ (s|min)\b").unwrap().replace_all(&clock, "0.1 s").into_owned()
+    let rules = [
+        (r"\d\d:\d\d:\d\d(Z| UTC)", "09:30:00$1"),
+        (r"\b[\d.]+ (s|min)\b", "0.1 s"),
+        (r"(last run.*) \(.*\)", "$1 (etl)"),
+    ];
+    rules.into_iter().fold(text.to_owned(), |text, (pattern, fixed)| {
+        Regex::new(pattern).unwrap().replace_all(&text, fixed).into_owned()
+    })
 }

@@ -10,6 +10,8 @@ fn a_usage_error_exits_1_since_2_means_changes() {
     sandbox.rjob("plna").failure().stderr_has("plan");
     sandbox.rjob("plan --var novalue").failure().stderr_has("root=/data");
     sandbox.rjob("plan --now tuesday").failure().stderr_has("2027-01-31");
+    sandbox.rjob("apply --dry-run").failure().stderr_has("`rjob plan`").never_says("--rerun");
+    sandbox.rjob("destroy").failure().stderr_has("`rjob clean`").never_says("history");
     sandbox.rjob("").failure().stderr_has("Usage");
     sandbox.rjob("--help").success().stdout_has("Usage");
     sandbox.rjob("help plan").success().stdout_has("--detailed-exitcode");
@@ -66,6 +68,8 @@ fn apply_asks_first_and_never_assumes_consent() {
     let sandbox = copy_project();
     sandbox.rjob("apply").failure().stdout_has("+ copy").stderr_has("--yes");
     on_a_terminal(&sandbox, "apply", "\n").failure().stdout_has("Nothing was changed");
+    let at_end_of_input = on_a_terminal(&sandbox, "apply", "\x04").failure();
+    assert!(at_end_of_input.stdout.contains("[y/N] \r\nNothing was changed"), "{at_end_of_input}");
     assert!(!sandbox.path("out").exists() && !sandbox.path(".rjob").exists());
     on_a_terminal(&sandbox, "apply", "y\n").success().stdout_has("[y/N]");
     assert!(sandbox.path("out/_SUCCESS").exists());
@@ -82,7 +86,9 @@ fn a_closed_pipe_is_quiet_and_changes_no_outcome() {
     };
     assert_eq!(into_closed_pipe("apply --yes").0, Some(0));
     assert!(sandbox.path("out/_SUCCESS").exists());
-    for arguments in ["--help", "plan", "plan --format json", "cat copy", "schema", "render copy"] {
+    let commands = "--help, plan, plan --format json, cat, schema, render, render --format json, \
+        status, history, graph, validate, doctor, clean, completions bash";
+    for arguments in commands.split(", ") {
         assert_eq!(into_closed_pipe(arguments), (Some(0), String::new()), "{arguments}");
     }
 }

@@ -9,8 +9,7 @@ use crate::support::Sandbox;
 use crate::{copy_project, fleet_project, repository, timeless};
 
 fn plan_text(sandbox: &Sandbox, arguments: &str) -> String {
-    let plan = timeless(&sandbox.rjob(&format!("plan -t local {arguments}")).success().stdout);
-    regex::Regex::new(r"(last run.*) \(.*\)").unwrap().replace_all(&plan, "$1 (etl)").into_owned()
+    timeless(&sandbox.rjob(&format!("plan -t local {arguments}")).success().stdout)
 }
 
 #[test]
@@ -193,6 +192,10 @@ fn the_detailed_exit_code_tells_work_from_waiting_and_from_trouble() {
         .stdout_has("1 to rerun");
     sandbox.write("all/part-00000", "someone else's");
     sandbox.rjob("plan --detailed-exitcode --rerun day").exits(1).stdout_has("! all blocked");
+    // A log of stderr alone must say why the command failed.
+    for command in ["plan --format markdown", "apply --yes"] {
+        sandbox.rjob(command).exits(1).stderr_has("error: all cannot run");
+    }
 }
 
 #[test]

@@ -26,6 +26,16 @@ fn a_saved_plan_applies_what_it_showed_and_only_once() {
 }
 
 #[test]
+fn the_command_that_plan_suggests_applies_the_plan() {
+    let sandbox = Sandbox::new();
+    sandbox.copy(copy_project().root(), "etl");
+    std::fs::rename(sandbox.path("etl/rjob.toml"), sandbox.path("etl/night.toml")).unwrap();
+    let said = sandbox.rjob("plan -C etl -f night.toml --out 'my plan'").success().stderr;
+    let suggested = said.split('`').nth(1).unwrap().strip_prefix("rjob ").unwrap();
+    sandbox.rjob(&format!("{suggested} --yes")).success().stdout_has("1 published");
+}
+
+#[test]
 fn a_forced_rerun_is_saved_and_runs_once() {
     let sandbox = copy_project();
     sandbox.rjob("apply --yes").success();

@@ -1,10 +1,10 @@
 //! `rjob adopt`.
 
+use super::round::{ChangeArgs, Round};
 use crate::cli::args::Selection;
 use crate::cli::context::Context;
 use crate::cli::error::CommandResult;
 use crate::cli::ui::Ui;
-use crate::cli::views::proposals::{ChangeArgs, Round};
 
 /// Record existing outputs as up to date
 ///

@@ -3,6 +3,7 @@
 use std::io::Write as _;
 
 use futures::TryStreamExt as _;
+use itertools::Itertools as _;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
 use crate::apply::Workspace;
@@ -14,6 +15,7 @@ use crate::hadoop::fs::FileStatus;
 use crate::hadoop::listing::is_hidden;
 use crate::hadoop::path::FsPath;
 use crate::hadoop::splits::Codec;
+use crate::job::Job;
 
 /// Print a job's output
 ///
@@ -38,6 +40,7 @@ pub struct CatArgs {
 pub async fn cmd_cat(ui: &Ui, context: &Context, args: &CatArgs) -> CommandResult {
     let workspace = context.workspace().await?;
     let fs = &*workspace.connection.fs;
+    let mut has_warned = false;
     for index in args.selection.resolve(&workspace.project.jobs, &workspace.graph)? {
         let job = &workspace.project.jobs[index];
         let outputs: Vec<_> = job
@@ -46,10 +49,7 @@ pub async fn cmd_cat(ui: &Ui, context: &Context, args: &CatArgs) -> CommandResul
             .filter(|output| args.output.is_none() || output.name == args.output)
             .collect();
         if outputs.is_empty() {
-            let which =
-                args.output.as_ref().map(|name| format!(" named `{name}`")).unwrap_or_default();
-            return Err(CommandError::new(format!("the job {} has no output{which}", job.name))
-                .with_help("name another job, or see what it printed with `rjob logs`"));
+            return Err(no_output(context, job, args.output.as_deref()));
         }
         for output in outputs {
             let path = workspace.connection.setup.namespace.resolve(&output.path)?;
@@ -59,6 +59,13 @@ pub async fn cmd_cat(ui: &Ui, context: &Context, args: &CatArgs) -> CommandResul
                     .with_help(format!("`{apply}` makes it")));
             };
             for file in files.iter().filter(|file| is_data(file, &path)) {
+                if !args.raw
+                    && stays_packed(&file.path)
+                    && !std::mem::replace(&mut has_warned, true)
+                {
+                    ui.warn(format!("rjob cannot unpack {}, and prints it as it is", file.path));
+                    ui.hint("`hadoop fs -text` unpacks it; --raw silences this warning");
+                }
                 print(ui, &workspace, &file.path, args.raw).await?;
             }
             let stamps = |files: &[FileStatus]| {
@@ -73,8 +80,23 @@ pub async fn cmd_cat(ui: &Ui, context: &Context, args: &CatArgs) -> CommandResul
     Ok(())
 }
 
+fn no_output(context: &Context, job: &Job, wanted: Option<&str>) -> CommandError {
+    let which = wanted.map(|name| format!(" named `{name}`")).unwrap_or_default();
+    let names = job.outputs.iter().filter_map(|output| output.name.as_deref()).join(", ");
+    let help = match &job.outputs[..] {
+        [] => format!("`{}` shows what it printed", context.command_line("logs", &[&job.name])),
+        _ if names.is_empty() => "leave out --output".to_owned(),
+        _ => format!("give --output one of: {names}"),
+    };
+    CommandError::new(format!("the job {} has no output{which}", job.name)).with_help(help)
+}
+
 fn is_data(file: &FileStatus, output: &FsPath) -> bool {
     file.length > 0 && !file.path.relative_to(output).unwrap_or_default().split('/').any(is_hidden)
+}
+
+fn stays_packed(file: &FsPath) -> bool {
+    matches!(Codec::of(file), Some(Codec::Lz4 | Codec::Snappy | Codec::Zstandard))
 }
 
 async fn print(ui: &Ui, workspace: &Workspace, file: &FsPath, raw: bool) -> CommandResult {

@@ -3,13 +3,13 @@
 use itertools::Itertools as _;
 use jiff::Timestamp;
 
+use super::round::{ChangeArgs, Round};
 use crate::apply::Cleaning;
 use crate::cli::args::Selection;
 use crate::cli::context::Context;
 use crate::cli::error::CommandResult;
 use crate::cli::ui::Ui;
 use crate::cli::units::count;
-use crate::cli::views::proposals::{ChangeArgs, Round};
 use crate::store::{Doomed, uploads};
 
 /// Drop retained outputs, failed runs and unused uploads

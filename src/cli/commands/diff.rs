@@ -3,7 +3,7 @@
 mod compare;
 mod git;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use compare::{Difference, JobDiff, ProjectDiff};
 use git::Revision;
@@ -88,7 +88,7 @@ fn load_revision(
     let Some(file) = file else {
         return Ok(None);
     };
-    let as_it_was = |path: &std::path::PathBuf| {
+    let as_it_was = |path: &PathBuf| {
         revision.counterpart(path).filter(|old| old.is_file()).unwrap_or_else(|| path.clone())
     };
     let var_files = &context.var_files.iter().map(as_it_was).collect_vec();
@@ -103,10 +103,9 @@ fn load_revision(
         // A variable on the command line may be newer than the revision too.
         let unknown = errors.iter().filter(|error| error.code == manifest::UNKNOWN_VARIABLE);
         let unknown = unknown.filter_map(|error| Some(error.span.as_ref()?.text())).collect_vec();
-        if unknown.is_empty() {
+        if vars.extract_if(.., |(name, _)| unknown.contains(&name.as_str())).count() == 0 {
             return Err(errors.into());
         }
-        vars.retain(|(name, _)| !unknown.contains(&name.as_str()));
     }
 }
 

@@ -5,11 +5,12 @@ use std::fmt::Write as _;
 
 use indexmap::IndexMap;
 use itertools::Itertools as _;
-use serde_json::json;
+use serde::Serialize;
 
 use crate::cli::args::{Format, Selection};
 use crate::cli::context::{Context, Offline};
 use crate::cli::error::CommandResult;
+use crate::cli::json::Listing;
 use crate::cli::ui::Ui;
 use crate::cli::units;
 use crate::job::Job;
@@ -35,6 +36,13 @@ pub struct GraphArgs {
     format: Format,
 }
 
+#[derive(Serialize)]
+struct JobJson<'a> {
+    name: &'a str,
+    needs: Vec<&'a str>,
+    reads: Vec<&'a str>,
+}
+
 pub async fn cmd_graph(ui: &Ui, context: &Context, args: &GraphArgs) -> CommandResult {
     let Offline { project, graph, .. } = context.offline()?;
     let jobs = &project.jobs;
@@ -42,13 +50,13 @@ pub async fn cmd_graph(ui: &Ui, context: &Context, args: &GraphArgs) -> CommandR
     if args.format == Format::Text {
         return ui.write(mermaid(jobs, &graph, &selected, args.expand));
     }
-    let names = |indexes: &[usize]| indexes.iter().map(|&job| &jobs[job].name).collect_vec();
-    let listed = selected.iter().map(|&job| {
-        let (needs, reads) = (names(graph.needs(job)), names(graph.reads(job)));
-        json!({ "name": jobs[job].name, "needs": needs, "reads": reads })
+    let names = |indexes: &[usize]| indexes.iter().map(|&job| &*jobs[job].name).collect();
+    let listed = selected.iter().map(|&job| JobJson {
+        name: &jobs[job].name,
+        needs: names(graph.needs(job)),
+        reads: names(graph.reads(job)),
     });
-    let target = &project.target.name;
-    ui.json(&json!({ "format_version": 1, "target": target, "jobs": listed.collect_vec() }))
+    ui.json(&Listing::new(&project.target.name, &listed.collect_vec()))
 }
 
 fn mermaid(jobs: &[Job], graph: &Graph, selected: &[usize], expand: bool) -> String {

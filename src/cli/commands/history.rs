@@ -7,6 +7,7 @@ use crate::apply::{Fate, PastRun, for_each};
 use crate::cli::args::{Format, Selection};
 use crate::cli::context::Context;
 use crate::cli::error::CommandResult;
+use crate::cli::json::Listing;
 use crate::cli::text::{BAD, GOOD, PENDING, PLAIN, STRONG, Table, Text};
 use crate::cli::ui::{Ui, target_line};
 use crate::cli::units;
@@ -32,6 +33,12 @@ pub struct HistoryArgs {
 }
 
 #[derive(Serialize)]
+struct JobJson<'a> {
+    name: &'a str,
+    runs: Vec<RunJson<'a>>,
+}
+
+#[derive(Serialize)]
 struct RunJson<'a> {
     id: &'a str,
     state: Fate,
@@ -52,10 +59,9 @@ pub async fn cmd_history(ui: &Ui, context: &Context, args: &HistoryArgs) -> Comm
     let histories = histories.into_iter().collect::<Result<Vec<_>, _>>()?;
     let named = jobs.iter().map(|&job| &project.jobs[job].name).zip(&histories);
     if args.format == Format::Json {
-        let jobs: Vec<_> = named
-            .map(|(name, runs)| serde_json::json!({ "name": name, "runs": runs.iter().map(json).collect::<Vec<_>>() }))
-            .collect();
-        return ui.json(&serde_json::json!({ "format_version": 1, "target": project.target.name, "jobs": jobs }));
+        let jobs =
+            named.map(|(name, runs)| JobJson { name, runs: runs.iter().map(json).collect() });
+        return ui.json(&Listing::new(&project.target.name, &jobs.collect::<Vec<_>>()));
     }
     let mut text = target_line(&project.target.name, &workspace.connection.setup).and("\n");
     for (name, runs) in named.filter(|(_, runs)| !runs.is_empty()) {

@@ -63,10 +63,12 @@ pub async fn cmd_init(ui: &Ui, context: &Context, args: &InitArgs) -> CommandRes
         let path = dir.join(name);
         create(&path, content).map_err(|cause| {
             CommandError::new(format!("cannot write {}: {cause}", path.display()))
+                .with_help("name a folder that you may write to")
         })?;
     }
-    let folder = args.folder.as_ref().map(|folder| folder.to_string_lossy());
-    let quoted = folder.as_ref().and_then(|folder| shlex::try_quote(folder).ok());
+    let folder: PathBuf = context.directory.iter().chain(&args.folder).collect();
+    let folder = folder.to_string_lossy();
+    let quoted = shlex::try_quote(&folder).ok().filter(|_| !folder.is_empty());
     let enter = quoted.map(|folder| format!("  cd {folder}\n")).unwrap_or_default();
     ui.print(format!(
         "Wrote {manifest_name}, with a job that counts the page views in logs/. Next:\n\n\

@@ -1,11 +1,11 @@
 //! `rjob kill`.
 
+use super::round::{ChangeArgs, Round};
 use crate::apply::for_each;
 use crate::cli::args::Selection;
 use crate::cli::context::Context;
 use crate::cli::error::CommandResult;
 use crate::cli::ui::Ui;
-use crate::cli::views::proposals::{ChangeArgs, Round};
 
 /// Stop running jobs
 ///

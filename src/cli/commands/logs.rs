@@ -8,6 +8,7 @@ use crate::cli::context::Context;
 use crate::cli::error::{CommandError, CommandResult};
 use crate::cli::text::{BAD, STRONG, Text};
 use crate::cli::ui::Ui;
+use crate::cli::units;
 use crate::engine::{LogFile, Run};
 use crate::store::{RunFolder, RunHandle};
 
@@ -50,10 +51,13 @@ pub async fn cmd_logs(ui: &Ui, context: &Context, args: &LogsArgs) -> CommandRes
     let jobs = &workspace.project.jobs;
     let job = match workspace.graph.select(jobs, args.job.as_slice())?[..] {
         [job] => job,
-        [] => return Err(CommandError::new("the project has no job")),
+        [] => return Err(CommandError::no_jobs()),
         [first, ref others @ ..] => {
             let example = context.command_line("logs", &[&jobs[first].name]);
-            let message = format!("logs are of one job, and {} are selected", others.len() + 1);
+            let message = format!(
+                "logs are of one job, and {} are selected",
+                units::number(others.len() + 1)
+            );
             return Err(CommandError::new(message).with_help(format!("name one: `{example}`")));
         }
     };
@@ -63,7 +67,9 @@ pub async fn cmd_logs(ui: &Ui, context: &Context, args: &LogsArgs) -> CommandRes
     logs.retain(|log| log.failed || !args.failed);
     logs.retain(|log| args.only.as_ref().is_none_or(|name| *name == log.name));
     if args.format == Format::Json {
-        return ui.json(&json!({ "job": jobs[job].name, "run": handle.id, "logs": logs }));
+        return ui.json(
+            &json!({ "format_version": 1, "job": jobs[job].name, "run": handle.id, "logs": logs }),
+        );
     }
     for log in &logs {
         ui.print(heading(log).and("\n").and(log.text.trim_end()).and("\n\n"))?;

@@ -1,4 +1,5 @@
-//! One file per command. The doc comment of its arguments is its help.
+//! One file per command, and `round`, which four of them share. The doc comment of a command's
+//! arguments is its help.
 
 mod adopt;
 mod apply;
@@ -16,6 +17,7 @@ mod logs;
 mod plan;
 mod render;
 mod rollback;
+mod round;
 mod schema;
 mod status;
 mod validate;

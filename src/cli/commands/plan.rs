@@ -10,9 +10,10 @@ use crate::cli::error::{CommandError, CommandResult};
 use crate::cli::plan_file;
 use crate::cli::ui::{Ui, target_line};
 use crate::cli::views::plan_json::PlanJson;
-use crate::cli::views::{self, markdown};
+use crate::cli::views::{self, markdown, names};
 use crate::diagnostic::Diagnostics;
 use crate::hadoop::path::Namespace;
+use crate::job::Job;
 use crate::plan::saved::SavedPlan;
 use crate::plan::{Action, Plan, PlanOptions};
 
@@ -84,14 +85,24 @@ pub async fn cmd_plan(ui: &Ui, context: &Context, args: &PlanArgs) -> CommandRes
     if let Some(file) = &args.out {
         let saved = SavedPlan::new(project, &context.load_options(), &workspace.connection, &plan);
         plan_file::write(context, file, &saved)?;
-        ui.status(format!("Saved. `rjob apply --plan {}` applies exactly this.", file.display()));
+        ui.status(format!("Saved. `{}` applies exactly this.", plan_file::command(context, file)));
     }
-    if plan.jobs.iter().any(|job| matches!(job.action, Action::Failed | Action::Blocked)) {
-        Err(CommandError::Reported)
-    } else if args.detailed_exitcode && plan.jobs.iter().any(|job| job.action.is_work()) {
+    fail_if_stuck(&plan, &project.jobs)?;
+    if args.detailed_exitcode && plan.jobs.iter().any(|job| job.action.is_work()) {
         Err(CommandError::ChangesPending)
     } else {
         Ok(())
+    }
+}
+
+/// Gives the reason for the exit code on stderr, since the plan itself may have gone to a file.
+pub(super) fn fail_if_stuck(plan: &Plan, jobs: &[Job]) -> CommandResult {
+    let stuck =
+        plan.jobs.iter().filter(|job| matches!(job.action, Action::Failed | Action::Blocked));
+    match names::collapse(stuck.map(|job| &*jobs[job.job].name)) {
+        names if names.is_empty() => Ok(()),
+        names => Err(CommandError::new(format!("{names} cannot run"))
+            .with_help("the plan names the way out, at each entry that starts with `!`")),
     }
 }
 

@@ -1,13 +1,15 @@
 //! `rjob render`.
 
 use itertools::Itertools as _;
-use serde_json::{Map, Value, json};
+use serde::{Serialize, Serializer};
 
 use crate::artifact::Library;
 use crate::cli::args::Selection;
 use crate::cli::context::{Context, Offline};
 use crate::cli::error::{CommandError, CommandResult};
 use crate::cli::ui::Ui;
+use crate::cli::units;
+use crate::hadoop::conf::JobConf;
 use crate::job::{Job, JobKind};
 use crate::manifest;
 use crate::translate::render::{Rendering, masked};
@@ -43,47 +45,80 @@ enum RenderFormat {
     Json,
 }
 
+#[derive(Serialize)]
+struct JobJson<'a> {
+    name: &'a str,
+    #[serde(serialize_with = "as_object")]
+    properties: JobConf,
+}
+
+fn as_object<S: Serializer>(conf: &JobConf, out: S) -> Result<S::Ok, S::Error> {
+    out.collect_map(conf.iter())
+}
+
+/// Gives the version of each result that the user may see.
+struct Masking {
+    is_on: bool,
+    hid_a_value: bool,
+}
+
+impl Masking {
+    fn properties(&mut self, rendering: Rendering<'_>) -> CommandResult<JobConf> {
+        let whole = rendering.properties()?;
+        Ok(self.choose(masked(&whole), whole))
+    }
+
+    fn command_line(&mut self, rendering: Rendering<'_>) -> CommandResult<String> {
+        Ok(self.choose(rendering.command_line(false)?, rendering.command_line(true)?))
+    }
+
+    fn choose<T: PartialEq>(&mut self, hidden: T, whole: T) -> T {
+        self.hid_a_value |= self.is_on && hidden != whole;
+        if self.is_on { hidden } else { whole }
+    }
+}
+
 pub async fn cmd_render(ui: &Ui, context: &Context, args: &RenderArgs) -> CommandResult {
     let Offline { project, setup, graph } = context.offline()?;
     let selected = args.selection.resolve(&project.jobs, &graph)?;
     let jobs = selected.into_iter().map(|index| &project.jobs[index]).collect_vec();
-    match args.format {
-        RenderFormat::Xml => check_fits_job_xml(&jobs)?,
-        RenderFormat::Manifest => return print_manifest(ui, context, args, &jobs),
-        RenderFormat::Options | RenderFormat::Json => {}
-    }
     let library = Library::default();
-    let mut hides_values = false;
-    let mut listed = Vec::new();
-    let mut texts = Vec::new();
-    for &job in &jobs {
-        let artifacts = library.load(job);
-        let rendering =
-            Rendering { project: &project.name, job, artifacts: &artifacts, setup: &setup };
-        if args.format == RenderFormat::Options {
-            let [hidden, whole] = [false, true].map(|reveal| rendering.command_line(reveal));
-            let command = choose(hidden?, whole?, args, &mut hides_values);
-            let title = if jobs.len() > 1 { format!("# {:?}\n", job.name) } else { String::new() };
-            texts.push(title + &command);
-            continue;
-        }
-        let whole = rendering.properties()?;
-        let conf = choose(masked(&whole), whole, args, &mut hides_values);
-        if args.format == RenderFormat::Xml {
-            texts.push(conf.to_xml());
-        } else {
-            let properties: Map<_, _> =
-                conf.iter().map(|(name, value)| (name.to_owned(), Value::from(value))).collect();
-            listed.push(json!({ "name": job.name, "properties": properties }));
-        }
-    }
+    let mut masking = Masking { is_on: !args.show_sensitive, hid_a_value: false };
+    let loaded = jobs.iter().map(|&job| (job, library.load(job))).collect_vec();
+    let renderings = loaded.iter().map(|(job, artifacts)| Rendering {
+        project: &project.name,
+        job,
+        artifacts,
+        setup: &setup,
+    });
     match args.format {
-        RenderFormat::Json => ui.json(&listed)?,
-        _ => ui.write(texts.join("\n"))?,
+        RenderFormat::Manifest => return print_manifest(ui, context, args, &jobs),
+        RenderFormat::Xml => {
+            check_fits_job_xml(&jobs)?;
+            for rendering in renderings {
+                ui.write(masking.properties(rendering)?.to_xml())?;
+            }
+        }
+        RenderFormat::Options => {
+            let titled = |rendering: Rendering<'_>| {
+                let title = (jobs.len() > 1).then(|| format!("# {:?}\n", rendering.job.name));
+                Ok(title.unwrap_or_default() + &masking.command_line(rendering)?)
+            };
+            // All or nothing, since a shell may be reading.
+            ui.write(renderings.map(titled).collect::<CommandResult<Vec<_>>>()?.join("\n"))?;
+        }
+        RenderFormat::Json => ui.json_list(renderings.map(|rendering| {
+            Ok(JobJson { name: &rendering.job.name, properties: masking.properties(rendering)? })
+        }))?,
     }
-    if hides_values {
+    if masking.hid_a_value {
         ui.warn("sensitive values are hidden; add --show-sensitive for output that can run");
     }
+    warn_of_what_only_apply_can_do(ui, &jobs);
+    Ok(())
+}
+
+fn warn_of_what_only_apply_can_do(ui: &Ui, jobs: &[&Job]) {
     let is_control = |c: char| c < ' ' && !"\t\n\r".contains(c);
     let mut properties = jobs.iter().flat_map(|job| &job.properties);
     if let Some((name, _)) = properties.find(|(_, value)| value.contains(is_control)) {
@@ -95,7 +130,6 @@ pub async fn cmd_render(ui: &Ui, context: &Context, args: &RenderArgs) -> Comman
     if jobs.iter().any(|job| !job.secrets.is_empty()) {
         ui.warn("`secrets` are left out: only apply hands them over");
     }
-    Ok(())
 }
 
 fn print_manifest(ui: &Ui, context: &Context, args: &RenderArgs, jobs: &[&Job]) -> CommandResult {
@@ -107,15 +141,6 @@ fn print_manifest(ui: &Ui, context: &Context, args: &RenderArgs, jobs: &[&Job]) 
     ui.write(manifest::explain(&context.manifest_file()?, &context.load_options(), &names)?)
 }
 
-/// The version of a result that the user may see.
-fn choose<T: PartialEq>(hidden: T, whole: T, args: &RenderArgs, hides_values: &mut bool) -> T {
-    if args.show_sensitive {
-        return whole;
-    }
-    *hides_values |= hidden != whole;
-    hidden
-}
-
 fn check_fits_job_xml(jobs: &[&Job]) -> CommandResult {
     match jobs {
         [job] if matches!(job.kind, JobKind::Driver(_)) => Err(CommandError::new(format!(
@@ -124,10 +149,10 @@ fn check_fits_job_xml(jobs: &[&Job]) -> CommandResult {
         ))
         .with_help("use --format options for its command, or --format json")),
         [_] => Ok(()),
-        [] => Err(CommandError::new("the project has no jobs")),
+        [] => Err(CommandError::no_jobs()),
         [first, ..] => Err(CommandError::new(format!(
             "a job.xml holds one job, and {} are selected",
-            jobs.len()
+            units::number(jobs.len())
         ))
         .with_help(format!("name one, such as `{}`, or use --format json", first.name))),
     }

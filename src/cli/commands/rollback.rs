@@ -1,11 +1,11 @@
 //! `rjob rollback`.
 
+use super::round::{ChangeArgs, Round};
 use crate::apply::Rollback;
 use crate::cli::context::Context;
 use crate::cli::error::CommandResult;
 use crate::cli::ui::Ui;
 use crate::cli::units;
-use crate::cli::views::proposals::{ChangeArgs, Round};
 
 /// Bring back a job's earlier output
 ///

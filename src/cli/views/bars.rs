@@ -27,8 +27,10 @@ impl Bars {
         if screen.is_hidden() {
             return None;
         }
+        // indicatif pads each line to the terminal's edge, where the echo of Ctrl-C would wrap and
+        // leave the top bar behind. It counts the two spaces that `\r` takes back: room for `^C`.
         let total = ProgressBar::new(jobs as u64)
-            .with_style(style("{spinner} {human_pos} of {human_len} done{msg}, {elapsed}"));
+            .with_style(style("  \r{spinner} {human_pos} of {human_len} done{msg}, {elapsed}"));
         let total = screen.add(total);
         total.enable_steady_tick(Duration::from_millis(200));
         Some(Self { screen, total, bars: Vec::new(), live: IndexMap::new() })

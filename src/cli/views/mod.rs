@@ -9,6 +9,4 @@ pub mod outcome;
 pub mod plan;
 pub mod plan_json;
 pub mod progress;
-pub mod proposals;
-
-pub use plan::look;
+pub mod status;

@@ -11,6 +11,8 @@ use crate::cli::text::one_line;
 use crate::cli::units;
 use crate::hadoop::glob;
 
+/// More jobs than this of which a table says the same share one row.
+pub const MOST_LISTED: usize = 10;
 /// A longer list of values shows only its ends.
 const LONGEST_LIST: usize = 48;
 /// Further patterns are counted.

@@ -176,7 +176,10 @@ fn counters(ended: &[Ended<'_>]) -> Text {
         }
     }
     if fleets.len() > MOST_COUNTED {
-        return Text::styled(FAINT, "\n`rjob history JOB` shows the counters of a job.\n");
+        return Text::styled(
+            FAINT,
+            "\n`rjob history JOB --format json` shows the counters of a job.\n",
+        );
     }
     let mut text = Text::default();
     for (fleet, runs) in fleets {

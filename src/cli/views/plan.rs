@@ -9,7 +9,7 @@ use crate::job::{Job, ReasonKind};
 use crate::plan::{Action, JobPlan, Plan, Reason};
 
 /// An action's sign, name and colour.
-pub fn look(action: Action) -> Look {
+fn look(action: Action) -> Look {
     match action {
         Action::Create => ("+", "create", GOOD),
         Action::Rerun => ("~", "rerun", CHANGED),

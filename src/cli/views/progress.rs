@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::bars::Bars;
 use super::outcome;
-use crate::apply::{Event, Workspace};
+use crate::apply::{Event, Outcome, Workspace};
 use crate::cli::text::{CHANGED, FAINT, STRONG, Text, one_line};
 use crate::cli::ui::Ui;
 use crate::engine::Progress;
@@ -16,6 +16,8 @@ use crate::engine::Progress;
 const STEP: f32 = 25.0;
 /// A local run that is over within this time needs no progress in a log.
 const BRIEF: Duration = Duration::from_secs(2);
+/// Of the jobs that are skipped for one reason, further ones are named only at the end.
+const MOST_SKIPS: usize = 3;
 
 /// Shows events on stderr.
 pub struct ProgressView<'a> {
@@ -26,6 +28,8 @@ pub struct ProgressView<'a> {
     logged: HashMap<usize, String>,
     /// When each live run on the local target was started.
     started_locally: HashMap<usize, Instant>,
+    /// How many jobs were skipped for each reason.
+    skips: HashMap<String, usize>,
 }
 
 impl<'a> ProgressView<'a> {
@@ -34,7 +38,14 @@ impl<'a> ProgressView<'a> {
         // Traces would tear the bars apart.
         let wants_bars = jobs > 0 && !tracing::enabled!(tracing::Level::DEBUG);
         let bars = wants_bars.then(|| Bars::new(jobs)).flatten();
-        Self { ui, workspace, bars, logged: HashMap::new(), started_locally: HashMap::new() }
+        Self {
+            ui,
+            workspace,
+            bars,
+            logged: HashMap::new(),
+            started_locally: HashMap::new(),
+            skips: HashMap::new(),
+        }
     }
 
     /// Shows one event.
@@ -69,6 +80,13 @@ impl<'a> ProgressView<'a> {
                 self.logged.remove(&job);
                 self.started_locally.remove(&job);
                 self.bars.iter_mut().for_each(|bars| bars.finish(job));
+                if let Outcome::Skipped(reason) = &*ended {
+                    let skips = self.skips.entry(reason.clone()).or_default();
+                    *skips += 1;
+                    if *skips > MOST_SKIPS {
+                        return;
+                    }
+                }
                 self.line(job, outcome::line(&ended, &self.workspace.connection.setup.namespace));
             }
         }

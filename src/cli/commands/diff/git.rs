@@ -32,8 +32,9 @@ pub enum Standing {
 impl Revision {
     /// Checks out `name` of the repository that holds `dir`.
     pub fn check_out(dir: &Path, name: &str) -> CommandResult<Self> {
-        let top = run(git(dir).args(["rev-parse", "--show-toplevel"]))
-            .map_err(|error| error.with_help("`rjob diff` works in a git repository"))?;
+        let top = run(git(dir).args(["rev-parse", "--show-toplevel"])).map_err(|error| {
+            error.with_help("`rjob diff` needs git, and a project in a git repository")
+        })?;
         let top = Path::new(OsStr::from_bytes(top.trim_ascii_end())).canonicalize()?;
         let wanted = format!("{name}^{{commit}}");
         let commit = run(git(&top).args(["rev-parse", "--verify", "--end-of-options", &wanted]))
@@ -97,7 +98,8 @@ fn run(command: &mut Command) -> CommandResult<Vec<u8>> {
         command.output().map_err(|cause| CommandError::new(format!("cannot run git: {cause}")))?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);
-        return Err(CommandError::new(format!("git failed: {}", said.trim_end())));
+        return Err(CommandError::new(format!("git failed: {}", said.trim_end()))
+            .with_help("mend what git names, and run this command again"));
     }
     Ok(output.stdout)
 }

@@ -7,13 +7,12 @@ use serde::Serialize;
 use crate::apply::{Proposal, Workspace};
 use crate::cli::args::Format;
 use crate::cli::error::{CommandError, CommandResult};
+use crate::cli::json::Listing;
 use crate::cli::text::{BAD, CHANGED, FAINT, Table, Text};
 use crate::cli::ui::{Ui, target_line};
 use crate::cli::units::count;
+use crate::cli::views::names::{self, MOST_LISTED};
 use crate::diagnostic::Diagnostics;
-
-/// More jobs than this with the same line are counted, and not named.
-const MOST_NAMED: usize = 10;
 
 /// The options of a command that changes data.
 #[derive(Debug, clap::Args)]
@@ -44,10 +43,20 @@ pub struct Round<'a, T> {
     pub besides: Option<String>,
 }
 
+/// What becomes of a job.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Verdict {
+    Done,
+    Error,
+    Refused,
+    Skipped,
+}
+
 #[derive(Serialize)]
 struct Row<'a> {
     name: &'a str,
-    result: &'static str,
+    result: Verdict,
     detail: String,
 }
 
@@ -67,17 +76,17 @@ impl<T> Round<'_, T> {
             let (result, detail) = match proposal {
                 Proposal::Ready(work) => {
                     ready.push(work);
-                    ("done", describe(work))
+                    (Verdict::Done, describe(work))
                 }
-                Proposal::Needless(why) => ("skipped", (*why).to_owned()),
-                Proposal::Refused(why) => ("refused", why.clone()),
+                Proposal::Needless(why) => (Verdict::Skipped, (*why).to_owned()),
+                Proposal::Refused(why) => (Verdict::Refused, why.clone()),
             };
             rows.push(Row { name: &project.jobs[job].name, result, detail });
         }
         let target = target_line(&project.target.name, &self.workspace.connection.setup);
         let besides =
             self.besides.as_ref().map(|besides| format!("{besides}\n")).unwrap_or_default();
-        self.show(ui, target.and("\n\n").and(table(&rows)).and(besides))?;
+        ui.show(self.args.format, target.and("\n\n").and(table(&rows)).and(besides))?;
 
         let mut errors = Diagnostics::default();
         if !ready.is_empty() || self.besides.is_some() {
@@ -86,33 +95,24 @@ impl<T> Round<'_, T> {
                 self.args.yes,
             )?;
             let results = carry_out(&ready).await?;
-            for (row, result) in rows.iter_mut().filter(|row| row.result == "done").zip(results) {
+            for (row, result) in
+                rows.iter_mut().filter(|row| row.result == Verdict::Done).zip(results)
+            {
                 if let Err(error) = result.map_err(Into::into) {
-                    (row.result, row.detail) = ("error", error.to_string());
+                    (row.result, row.detail) = (Verdict::Error, error.to_string());
                     errors.extend(error);
                 }
             }
         }
-        let done = rows.iter().filter(|row| row.result == "done").count();
-        self.show(ui, Text::from(format!("\n{} {}.", self.done, count(done, "job"))))?;
+        let done = rows.iter().filter(|row| row.result == Verdict::Done).count();
+        ui.show(self.args.format, format!("\n{} {}.", self.done, count(done, "job")))?;
         ui.report(&errors);
         if self.args.format == Format::Json {
-            ui.json(&serde_json::json!({ "format_version": 1, "target": project.target.name, "jobs": rows }))?;
+            ui.json(&Listing::new(&project.target.name, &rows))?;
         }
-        match rows.iter().any(|row| matches!(row.result, "refused" | "error")) {
+        match rows.iter().any(|row| matches!(row.result, Verdict::Refused | Verdict::Error)) {
             true => Err(CommandError::Reported),
             false => Ok(()),
-        }
-    }
-
-    /// With JSON on stdout, what people read goes to stderr.
-    fn show(&self, ui: &Ui, text: Text) -> CommandResult {
-        match self.args.format {
-            Format::Text => ui.print(text),
-            Format::Json => {
-                ui.status(text);
-                Ok(())
-            }
         }
     }
 }
@@ -123,18 +123,18 @@ fn table(rows: &[Row<'_>]) -> Table {
         groups.entry((row.result, &row.detail)).or_default().push(row.name);
     }
     let mut table = Table::default();
-    for ((result, detail), names) in groups {
+    for ((result, detail), jobs) in groups {
         let (sign, style) = match result {
-            "done" => ("~", CHANGED),
-            "refused" => ("!", BAD),
-            _ => (" ", FAINT),
+            Verdict::Done => ("~", CHANGED),
+            Verdict::Refused | Verdict::Error => ("!", BAD),
+            Verdict::Skipped => (" ", FAINT),
         };
         let mut add = |name: &str| {
             table.row([Text::styled(style, format!("{sign} {name}")), Text::from(detail)])
         };
-        match names.len() > MOST_NAMED {
-            true => add(&format!("{} and {} more", names[0], names.len() - 1)),
-            false => names.into_iter().for_each(add),
+        match jobs.len() {
+            ..=MOST_LISTED => jobs.into_iter().for_each(add),
+            many => add(&format!("{} ({})", names::collapse(jobs), count(many, "job"))),
         }
     }
     table
