@@ -8,9 +8,10 @@ use rayon::prelude::*;
 
 use super::{JOBS_IN_FLIGHT, Workspace, for_each};
 use crate::check::{self, Subject};
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
+use crate::engine::RunRequest;
 use crate::hadoop::path::FsPath;
-use crate::observe::{ClusterFacts, Snapshot};
+use crate::observe::{ClusterFacts, Observation, Snapshot};
 use crate::plan::{Action, Case, JobPlan, LastRun, Plan, PlanOptions, Standing, Upstream};
 use crate::store::{Outlines, StoreResult, Version};
 
@@ -157,6 +158,25 @@ impl Workspace {
             cluster: cluster.as_ref().filter(|_| running.contains(index)),
             runs: running.contains(index),
         });
-        Ok(check::check(&subjects.collect::<Vec<_>>()))
+        let subjects: Vec<_> = subjects.collect();
+        let mut findings = check::check(&subjects);
+        for at in check::distinct(&subjects) {
+            findings.extend(self.check_machine(&subjects[at], &snapshot[&selected[at]]).await);
+        }
+        Ok(findings)
+    }
+
+    /// Warns if a job would run here and lacks Java or Hadoop. A doubt, since another machine may apply.
+    async fn check_machine(&self, subject: &Subject<'_>, seen: &Observation) -> Option<Diagnostic> {
+        let Subject { project, job, artifacts, runs, .. } = *subject;
+        (runs && subject.runs_here()).then_some(())?;
+        let inputs = seen.inputs.iter().filter(|input| input.index.is_some());
+        let inputs: Vec<_> = inputs.map(|input| Arc::clone(&input.listed.entries)).collect();
+        // For a run on this machine, this only looks for the programs.
+        let run =
+            self.engine.new_run(RunRequest { project, job, artifacts, inputs: &inputs }).await;
+        let mut lack = run.err()?.into_iter().find(|error| error.code == "needs-hadoop")?;
+        lack.severity = Severity::Warning;
+        (!subject.allows(&lack)).then(|| lack.in_job(&job.name))
     }
 }

@@ -45,6 +45,11 @@ pub(super) fn check_each(
     twin_of.into_iter().map(|twin| found(twin?)).collect()
 }
 
+/// The index of one subject from each group that differs only in paths and data.
+pub fn distinct(subjects: &[Subject<'_>]) -> impl Iterator<Item = usize> + use<> {
+    leaders(subjects).into_iter().enumerate().filter(|(at, leader)| at == leader).map(|(at, _)| at)
+}
+
 /// For each subject, the index of the first that is like it.
 fn leaders(subjects: &[Subject<'_>]) -> Vec<usize> {
     let mut by_outline = HashMap::<_, Vec<usize>>::new();

@@ -15,13 +15,14 @@ mod references;
 mod scripts;
 mod types;
 
+pub use alike::distinct;
 use examined::{Examined, Shared};
 use rayon::prelude::*;
 
 use crate::artifact::JobArtifacts;
 use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
 use crate::hadoop::connection::Setup;
-use crate::job::Job;
+use crate::job::{Job, JobKind, RunOn};
 use crate::observe::ClusterFacts;
 use crate::store::Slot;
 use crate::translate;
@@ -43,20 +44,28 @@ pub struct Subject<'a> {
     pub runs: bool,
 }
 
+impl Subject<'_> {
+    /// Whether the job's own process runs on this machine.
+    pub fn runs_here(&self) -> bool {
+        self.setup.namespace.is_local()
+            || matches!(&self.job.kind, JobKind::Driver(it) if it.run_on == Some(RunOn::Client))
+    }
+
+    /// Whether the job silences a warning.
+    pub fn allows(&self, finding: &Diagnostic) -> bool {
+        finding.severity == Severity::Warning
+            && self.job.policy.allow.iter().any(|code| code == finding.code)
+    }
+}
+
 /// Runs every check on every job, and drops the warnings that a job allows.
 pub fn check(subjects: &[Subject<'_>]) -> Diagnostics {
     let shared = Shared::default();
     let common = alike::check_each(subjects, |subject| check_settings(subject, &shared));
     let each = subjects.par_iter().zip(&common).flat_map_iter(|(subject, common)| {
-        let job = subject.job;
         let findings =
             common.as_deref().unwrap_or_default().iter().cloned().chain(check_instance(subject));
-        findings
-            .filter(|finding| {
-                finding.severity == Severity::Error
-                    || !job.policy.allow.iter().any(|code| code == finding.code)
-            })
-            .map(|finding| finding.in_job(&job.name))
+        findings.filter(|it| !subject.allows(it)).map(|it| it.in_job(&subject.job.name))
     });
     each.collect::<Vec<_>>().into_iter().collect()
 }

@@ -6,6 +6,7 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::hadoop::catalogue::{self, ValueType};
 use crate::job::{Job, JobKind};
 use crate::translate::resources::{MAP, MASTER, REDUCE};
+use crate::translate::submission;
 
 /// YARN takes ten, and rjob adds one for the project and one for the run.
 const MOST_TAGS: usize = 8;
@@ -23,7 +24,16 @@ pub(super) fn check(examined: &Examined<'_>, findings: &mut Vec<Diagnostic>) {
         let found = check_variable(examined, name, value);
         findings.extend(found.map(|finding| finding.at(job.origin(&format!("env.{name}")))));
     }
+    findings.extend(check_priority(examined));
     check_finals(examined, findings);
+}
+
+/// Only YARN reads it.
+fn check_priority(examined: &Examined<'_>) -> Option<Diagnostic> {
+    let is_read = !examined.setup.namespace.is_local();
+    let error = submission::priority(examined.conf).err().filter(|_| is_read)?;
+    let span = examined.property_span("mapreduce.job.priority");
+    Some(error.at(span.unwrap_or(&examined.job.origins.job)))
 }
 
 fn check_name(examined: &Examined<'_>, written: &str) -> Option<Diagnostic> {

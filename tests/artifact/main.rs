@@ -10,5 +10,6 @@ mod escaping;
 mod fixture;
 mod jars;
 mod library;
+mod queues;
 mod signatures;
 mod translation;

@@ -136,6 +136,7 @@ fn job_that_needs_hadoop_says_why_and_how_to_supply_it() {
         "streaming = { mapper = 'cat', output-format = \
          'org.apache.hadoop.mapred.SequenceFileOutputFormat' }",
     );
+    sandbox.rjob("plan").success().stderr_has("warning[needs-hadoop]").stdout_has("1 to create");
     sandbox.rjob("apply --yes").exits(1).says("SequenceFileOutputFormat").says("hadoop-home");
     assert!(!sandbox.path("out/count").exists());
 
@@ -143,4 +144,14 @@ fn job_that_needs_hadoop_says_why_and_how_to_supply_it() {
     sandbox.rjob("apply --yes").exits(1).says("has no share/hadoop/common");
     sandbox.write("nowhere/share/hadoop/common/a.jar", "");
     sandbox.rjob("apply --yes").exits(1).says("there is no `java` here").says("JAVA_HOME");
+}
+
+#[test]
+fn plan_warns_of_input_that_only_hadoop_reads_unless_that_is_allowed() {
+    let sandbox = project("streaming.mapper = 'cat'");
+    sandbox.rjob("plan").success().never_says("needs-hadoop");
+    sandbox.write("in.lz4", "").replace("rjob.toml", "in.txt", "in.lz4");
+    sandbox.rjob("plan").success().stderr_has("does not decompress").stderr_has("in.lz4");
+    sandbox.replace("rjob.toml", "streaming.", "allow = 'needs-hadoop'\nstreaming.");
+    sandbox.rjob("plan").success().never_says("needs-hadoop");
 }

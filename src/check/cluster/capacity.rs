@@ -4,14 +4,14 @@ use itertools::Itertools as _;
 
 use super::Case;
 use crate::diagnostic::{Diagnostic, Severity, nearest};
+use crate::hadoop::site::MAPPINGS_OVERRIDE;
 use crate::hadoop::yarn::{Resources, Scheduler};
-use crate::job::{JobKind, RunOn};
-use crate::translate::launch::launcher;
+use crate::translate::launch::{Demand, launcher};
 use crate::translate::submission::queue_name;
 
 /// How many queues a message lists.
 const MOST_QUEUES: usize = 12;
-/// The entry in `memory` and `vcores` that sizes a driver's own container.
+/// The entry in `memory` and `vcores` that sizes a launcher.
 const LAUNCHER: &str = "client";
 
 pub(super) fn queue(case: Case<'_>) -> Option<Diagnostic> {
@@ -36,11 +36,17 @@ pub(super) fn queue(case: Case<'_>) -> Option<Diagnostic> {
     let mut finding = Diagnostic::error(code, format!("the queue `{name}` {problem}"))
         .with_label("YARN would refuse the job")
         .with_help(help);
-    if name == "default" {
+    if name == "default" || case.conf.site.is(MAPPINGS_OVERRIDE, "true") {
         finding.severity = Severity::Warning;
         finding.label = Some("YARN would refuse the job, unless a rule places it elsewhere".into());
     }
     Some(case.place(finding, &["queue", "properties.mapreduce.job.queuename"]))
+}
+
+/// A launcher that leaves no room for the master of its own job would wait for ever.
+pub(super) fn launcher_room(case: Case<'_>) -> Option<Diagnostic> {
+    let queue = case.queue().filter(|_| case.has_launcher())?;
+    Demand::of(case.subject.job, case.conf, queue).err()
 }
 
 /// Whether the nearest queue above `name` makes queues on demand.
@@ -72,7 +78,7 @@ fn needs(case: Case<'_>) -> Vec<Need> {
         add(process.key, (memory, process.memory), (vcores.unwrap_or(1), process.vcores));
     }
     let job = case.subject.job;
-    if matches!(&job.kind, JobKind::Driver(driver) if driver.run_on != Some(RunOn::Client)) {
+    if case.has_launcher() {
         add(LAUNCHER, (launcher::memory(job), ""), (job.vcores.client.unwrap_or(1), ""));
     }
     needs
@@ -80,10 +86,9 @@ fn needs(case: Case<'_>) -> Vec<Need> {
 
 pub(super) fn containers(case: Case<'_>) -> Vec<Diagnostic> {
     let cluster = case.cluster;
-    let queue = cluster.scheduler.as_ref().and_then(|it| it.find(&queue_name(case.conf)));
     let only_memory = |memory| Resources { memory, vcores: u32::MAX };
     let limits = [
-        (queue.and_then(|queue| queue.maximum_allocation), "the queue gives"),
+        (case.queue().and_then(|queue| queue.maximum_allocation), "the queue gives"),
         (cluster.maximum_memory.map(only_memory), "the cluster gives"),
         (cluster.nodes.as_ref().and_then(|nodes| nodes.largest), "the largest live node has"),
     ];

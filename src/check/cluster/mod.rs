@@ -8,9 +8,13 @@ use super::Subject;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::hadoop::conf::JobConf;
 use crate::hadoop::site::Effective;
+use crate::hadoop::splits::needs_java;
+use crate::hadoop::yarn::Queue;
 use crate::job::JobKind;
 use crate::observe::ClusterFacts;
 use crate::translate::resources::{MAP, MASTER, Process, REDUCE};
+use crate::translate::submission::queue_name;
+use crate::translate::wiring::has_reducers;
 
 /// One job on one cluster.
 #[derive(Clone, Copy)]
@@ -25,6 +29,7 @@ pub fn check(subject: &Subject<'_>, conf: &JobConf, cluster: &ClusterFacts) -> V
     let case = Case { subject, conf: subject.setup.site.with(conf), cluster };
     let single = [
         capacity::queue,
+        capacity::launcher_room,
         capacity::live_nodes,
         storage::safe_mode,
         storage::history_server,
@@ -43,10 +48,18 @@ impl Case<'_> {
         matches!(self.subject.job.kind, JobKind::Driver(_))
     }
 
+    /// Whether a client JVM runs in the cluster. An input file's codec may call for one too.
+    fn has_launcher(&self) -> bool {
+        !self.subject.runs_here() && (self.is_driver() || needs_java(self.conf, &[]).is_some())
+    }
+
+    fn queue(&self) -> Option<&Queue> {
+        self.cluster.scheduler.as_ref()?.find(&queue_name(self.conf))
+    }
+
     /// The kinds of container that the job asks for.
     fn processes(&self) -> impl Iterator<Item = Process> {
-        let has_reduces = self.conf.integer("mapreduce.job.reduces") != Some(0);
-        [MASTER, MAP].into_iter().chain(has_reduces.then_some(REDUCE))
+        [MASTER, MAP].into_iter().chain(has_reducers(self.conf).then_some(REDUCE))
     }
 
     /// Points a finding at the first of `keys` that the job sets, or else at the job.

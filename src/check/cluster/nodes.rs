@@ -7,9 +7,8 @@ use regex::Regex;
 use super::Case;
 use crate::artifact::{ClassPath, Lookup};
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::translate::submission::{FRAMEWORK_PATH, Framework, MAPREDUCE_CLASSPATH as CLASSPATH};
 
-const FRAMEWORK_PATH: &str = "mapreduce.application.framework.path";
-const CLASSPATH: &str = "mapreduce.application.classpath";
 /// The address space that a JVM reserves beside its heap, for classes, code and threads, in MB.
 const JVM_RESERVE: u32 = 1536;
 
@@ -70,17 +69,28 @@ pub(super) fn mapreduce_jars(case: Case<'_>) -> Option<Diagnostic> {
     Some(case.place(finding, &[&format!("properties.{CLASSPATH}")]))
 }
 
-/// Vendors' site files use references that only their own launch scripts fill in.
 pub(super) fn framework_path(case: Case<'_>) -> Option<Diagnostic> {
+    // Java's client, which a driver here has, can take the archive from any file system.
+    let misplaced = || {
+        let namespace = &case.subject.setup.namespace;
+        Framework::of(case.conf, namespace).err().filter(|_| !case.subject.runs_here())
+    };
+    let finding = unresolved_framework_path(case).or_else(misplaced)?;
+    Some(case.place(finding, &[&format!("properties.{FRAMEWORK_PATH}")]))
+}
+
+/// Vendors' site files use references that only their own launch scripts fill in.
+fn unresolved_framework_path(case: Case<'_>) -> Option<Diagnostic> {
     let path = case.conf.get(FRAMEWORK_PATH)?;
     let (name, _) = path.split_once("${")?.1.split_once('}')?;
     let origin = case.conf.site.origin(FRAMEWORK_PATH).map(|at| format!(" ({at})"));
     let origin = origin.unwrap_or_default();
     let message = format!("`{FRAMEWORK_PATH}`{origin} holds `${{{name}}}`, which nothing sets");
-    let finding = Diagnostic::error("unresolved-framework-path", message)
-        .with_label("there is no such archive to start the job from")
-        .with_help(format!("set `{name}` in the target's `properties`"));
-    Some(case.place(finding, &[&format!("properties.{FRAMEWORK_PATH}")]))
+    Some(
+        Diagnostic::error("unresolved-framework-path", message)
+            .with_label("there is no such archive to start the job from")
+            .with_help(format!("set `{name}` in the target's `properties`")),
+    )
 }
 
 pub(super) fn virtual_memory(case: Case<'_>) -> Option<Diagnostic> {

@@ -106,7 +106,7 @@ pub fn unsupported(conf: Effective<'_>, files: &[FileStatus]) -> Option<String> 
         Some(_) => false,
     };
     match files.iter().filter(|file| !file.is_dir).find(|file| !is_readable(file)) {
-        Some(file) => Some(format!("the built-in runner does not decompress {}", file.path)),
+        Some(file) => Some(format!("it does not decompress {}", file.path)),
         None => needs_java(conf, files),
     }
 }
@@ -115,8 +115,8 @@ pub fn unsupported(conf: Effective<'_>, files: &[FileStatus]) -> Option<String> 
 pub(super) fn not_modelled(conf: Effective<'_>, name: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || ".,-$ ".contains(c);
     match conf.get(name).filter(|value| value.chars().all(is_plain) && !name.contains(".env")) {
-        Some(value) => format!("the built-in runner does not model {name} = {value}"),
-        None => format!("the built-in runner does not model {name}"),
+        Some(value) => format!("it does not model {name} = {value}"),
+        None => format!("it does not model {name}"),
     }
 }
 

@@ -73,7 +73,7 @@ impl Settings {
         let timeout = reader.number("mapreduce.task.timeout")?.unwrap_or(600_000);
         let truncation = conf.integer("stream.jobconf.truncate.limit").map(usize::try_from);
         Ok(Self {
-            mapper: mapper.ok_or("the built-in runner needs a command as the mapper")?,
+            mapper: mapper.ok_or("it needs a command as the mapper")?,
             wording: reader.wording()?,
             map_output: reader.framing("map")?,
             partitioner: reader.partitioner()?,

@@ -17,6 +17,9 @@ use crate::diagnostic::{Diagnostic, Source};
 /// The site files, in the order in which Hadoop's client loads them.
 const FILES: [&str; 4] = ["core-site.xml", "hdfs-site.xml", "mapred-site.xml", "yarn-site.xml"];
 
+/// Whether the CapacityScheduler's rules move jobs that name a queue. Its REST API does not tell.
+pub const MAPPINGS_OVERRIDE: &str = "yarn.scheduler.capacity.queue-mappings-override.enable";
+
 /// The beginnings of the names that a job takes from a daemon; the rest describes the daemon. The
 /// addresses are for jobs on a framework archive, which do not see their node's site files.
 const CLIENT_SIDE: &[&str] = &[
@@ -79,18 +82,12 @@ impl Site {
     /// Loads the site files that `folder` holds. Reports call the folder `shown`.
     pub fn read_folder(&mut self, folder: &Path, shown: &Path) -> Result<(), Diagnostic> {
         for file in FILES {
-            let name = shown.join(file).display().to_string();
-            match Source::read(&folder.join(file), &name, xml::SIZE_LIMIT) {
-                // Hadoop refuses an empty file, but what it means is in no doubt.
-                Ok(source) if source.text().trim().is_empty() => {}
-                Ok(source) => self.add(xml::read_properties(&source, Some(folder))?),
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                Err(error) => {
-                    let message = format!("cannot read {name}: {error}");
-                    return Err(Diagnostic::error("unreadable-site-file", message));
-                }
-            }
+            self.add(read_file(folder, shown, file)?);
         }
+        // No client reads this file, so a fault in it stops nothing.
+        let mut scheduler = read_file(folder, shown, "capacity-scheduler.xml").unwrap_or_default();
+        scheduler.retain(|property| property.name == MAPPINGS_OVERRIDE);
+        self.learn(scheduler);
         Ok(())
     }
 
@@ -194,6 +191,21 @@ impl Site {
 
     fn raw(&self, name: &str) -> Option<&str> {
         self.entries.get(current_name(name)).map(|entry| entry.value.as_str())
+    }
+}
+
+/// The properties in one of a site's files; none if it is absent.
+fn read_file(folder: &Path, shown: &Path, file: &str) -> Result<Vec<Property>, Diagnostic> {
+    let name = shown.join(file).display().to_string();
+    match Source::read(&folder.join(file), &name, xml::SIZE_LIMIT) {
+        // Hadoop refuses an empty file, but what it means is in no doubt.
+        Ok(source) if source.text().trim().is_empty() => Ok(Vec::new()),
+        Ok(source) => xml::read_properties(&source, Some(folder)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+        Err(error) => {
+            Err(Diagnostic::error("unreadable-site-file", format!("cannot read {name}: {error}"))
+                .with_help("correct that, or point `hadoop-conf` at a copy of the site files"))
+        }
     }
 }
 

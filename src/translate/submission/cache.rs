@@ -10,7 +10,8 @@ use crate::hadoop::path::{FsPath, Namespace};
 use crate::hadoop::site::Effective;
 use crate::hadoop::yarn::{LocalResource, ResourceKind, Visibility};
 
-const FRAMEWORK_PATH: &str = "mapreduce.application.framework.path";
+/// The property that names the [`Framework`].
+pub const FRAMEWORK_PATH: &str = "mapreduce.application.framework.path";
 
 /// A file on the cluster that is linked into each container.
 #[derive(Clone, Debug)]

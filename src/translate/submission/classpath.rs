@@ -12,7 +12,8 @@ use crate::diagnostic::Diagnostic;
 use crate::hadoop::conf::JobConf;
 use crate::hadoop::site::{Effective, Site};
 
-const MAPREDUCE_CLASSPATH: &str = "mapreduce.application.classpath";
+/// The property that tells containers where MapReduce is.
+pub const MAPREDUCE_CLASSPATH: &str = "mapreduce.application.classpath";
 
 /// The defaults live in Hadoop's code, not in its default files.
 const STOCK_YARN_CLASSPATH: &str = "$HADOOP_CONF_DIR,\

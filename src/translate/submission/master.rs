@@ -57,7 +57,7 @@ pub fn submission(
 }
 
 /// The container that a job's master asks for.
-pub fn master_size(conf: Effective<'_>) -> Resources {
+fn master_size(conf: Effective<'_>) -> Resources {
     Resources {
         memory: count(conf, &format!("{MASTER}.resource.mb")).unwrap_or(1536).into(),
         vcores: count(conf, &format!("{MASTER}.resource.cpu-vcores")).unwrap_or(1),
@@ -68,7 +68,8 @@ fn count(conf: Effective<'_>, name: &str) -> Option<u32> {
     u32::try_from(conf.integer(name)?).ok().filter(|&count| count > 0)
 }
 
-fn priority(conf: Effective<'_>) -> Result<Option<i32>, Diagnostic> {
+/// The priority that a job names, as YARN numbers it.
+pub fn priority(conf: Effective<'_>) -> Result<Option<i32>, Diagnostic> {
     const NAMES: [&str; 6] = ["DEFAULT", "VERY_LOW", "LOW", "NORMAL", "HIGH", "VERY_HIGH"];
     let Some(written) = text(conf, "mapreduce.job.priority") else {
         return Ok(None);

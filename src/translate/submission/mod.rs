@@ -4,9 +4,9 @@ mod cache;
 mod classpath;
 mod master;
 
-pub use cache::{CacheEntry, Framework, encode_uri, script_safe};
-pub use classpath::{add_node_settings, check_node_paths, hadoop_classpath};
-pub use master::{master_size, submission};
+pub use cache::{CacheEntry, FRAMEWORK_PATH, Framework, encode_uri, script_safe};
+pub use classpath::{MAPREDUCE_CLASSPATH, add_node_settings, check_node_paths, hadoop_classpath};
+pub use master::{priority, submission};
 
 use crate::artifact::{JobArtifacts, Location, Role, Shipped};
 use crate::diagnostic::Diagnostic;

@@ -170,6 +170,7 @@ fn launchers_take_turns_in_a_small_queue() {
     folder.put("probe.jar", std::fs::read(sandbox.path("probe.jar")).unwrap());
 
     queue_of(1024);
+    sandbox.rjob("plan throws").exits(1).says("queue-too-small");
     sandbox.rjob("apply --yes throws").exits(1).says("would never start").says("run-on");
     assert!(!proxy.requests().iter().any(|seen| seen.is_submit()));
 
