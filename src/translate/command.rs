@@ -26,6 +26,17 @@ pub fn split(line: &str) -> Vec<&str> {
     words
 }
 
+/// A line as a `stream.*.streamprocessor` property holds it.
+pub(super) fn encode(line: &str) -> String {
+    url::form_urlencoded::byte_serialize(line.as_bytes()).collect()
+}
+
+/// The line that a `stream.*.streamprocessor` property holds.
+pub fn decode(encoded: &str) -> String {
+    let spaced = encoded.replace('+', " ");
+    percent_encoding::percent_decode_str(&spaced).decode_utf8_lossy().into_owned()
+}
+
 /// The line that [`split`]s into `words`, if there is one that every node reads alike. Java turns
 /// other characters than ASCII into `?` under the POSIX locale, which containers often have.
 pub(super) fn join(words: &[&str]) -> Option<String> {

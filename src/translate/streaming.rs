@@ -161,8 +161,7 @@ fn pipe(
         _ => ("PipeReducer", "reduce"),
     };
     set_class(draft, role, &format!("{STREAMING}.{class}"));
-    let encoded: String = url::form_urlencoded::byte_serialize(line.as_bytes()).collect();
-    draft.set(&key, &format!("stream.{stage}.streamprocessor"), encoded);
+    draft.set(&key, &format!("stream.{stage}.streamprocessor"), command::encode(&line));
 }
 
 fn framing(draft: &mut Draft<'_>, io: Option<&str>, has_reducers: bool) {

@@ -144,8 +144,7 @@ impl<'a> Reader<'a> {
             _ => return Err(self.refusal(&class_name)),
         }
         let command_name = format!("stream.{stage}.streamprocessor");
-        let encoded = self.text(&command_name, "").replace('+', " ");
-        let line = percent_encoding::percent_decode_str(&encoded).decode_utf8_lossy();
+        let line = command::decode(&self.text(&command_name, ""));
         if role == Role::Reducer && line == "NONE" {
             return Ok(None);
         }

@@ -175,7 +175,7 @@ impl YarnEngine {
         cache.extend(self.framework(&conf).await?);
         let (maps, host) = (splits.splits.len(), &self.environment.host);
         let staged = Staged { folder: folder.path(), cache: &cache, maps, input_files, host };
-        submission::add_run_settings(&mut conf, setup, staged)?;
+        submission::add_run_settings(&mut conf, setup, staged);
         let (job_xml, ()) = tokio::try_join!(
             folder.write_resource("job.xml", conf.to_xml()),
             folder.write_splits(&splits, setup),

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 
 pub use owned::{is_owned_by_rjob, key_for_owned};
 pub use tuning::{is_tuning, significant_value};
-pub use value_type::ValueType;
+pub use value_type::{ValueType, whole_number};
 
 /// A property that Hadoop reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

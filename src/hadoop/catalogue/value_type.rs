@@ -75,7 +75,9 @@ impl ValueType {
     }
 }
 
-fn whole_number(value: &str) -> Option<i64> {
+/// A number as Hadoop reads it: trimmed, and decimal or hexadecimal.
+pub fn whole_number(value: &str) -> Option<i64> {
+    let value = value.trim().to_ascii_lowercase();
     match value.split_once("0x") {
         Some((sign @ ("" | "-"), digits)) => i64::from_str_radix(&[sign, digits].concat(), 16).ok(),
         _ => value.parse().ok(),

@@ -4,7 +4,6 @@ mod addresses;
 mod connect;
 mod load;
 mod tokens;
-mod wire;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -7,16 +7,19 @@ use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use hadoop_native::HadoopError;
 use hadoop_native::config::Configuration;
+use hadoop_native::proto::common::{
+    GetDelegationTokenRequestProto, GetDelegationTokenResponseProto, TokenProto,
+};
 use hadoop_native::rpc::{RpcConnection, RpcConnectionSettings};
 use hadoop_native::security::KerberosServerPrincipal;
 use hadoop_native::security::user::Token;
 use itertools::Itertools as _;
+use prost::Message as _;
 use reqwest::Method;
 use secrecy::SecretString;
 use serde::Deserialize;
 
 use super::addresses::{self, split_port};
-use super::wire;
 use super::{JobToken, Setup};
 use crate::diagnostic::Diagnostic;
 use crate::hadoop::environment::Environment;
@@ -180,8 +183,10 @@ impl Issuer {
             }
             Err(error) => return Err(failed(format!("{address}: {error}"))),
         };
-        let (identifier, password) =
-            wire::token_reply(&reply).ok_or_else(|| failed(format!("{address} sent no token")))?;
+        let reply = GetDelegationTokenResponseProto::decode_length_delimited(reply);
+        let Ok(Some(TokenProto { identifier, password, .. })) = reply.map(|it| it.token) else {
+            return Err(failed(format!("{address} sent no token")));
+        };
         Ok(Token::new(identifier, password, HISTORY, self.service_name(&host, &port).await))
     }
 
@@ -216,7 +221,9 @@ impl Issuer {
         let runtime = tokio::runtime::Handle::current();
         let connection =
             RpcConnection::<()>::connect(address, options, None, &configuration, &runtime).await?;
-        let reply = connection.call("getDelegationToken", &wire::token_request(&self.renewer()));
+        let request = GetDelegationTokenRequestProto { renewer: self.renewer() };
+        let reply =
+            connection.call("getDelegationToken", &request.encode_length_delimited_to_vec());
         reply.await.map_err(|error| error.into_error())
     }
 }

@@ -8,7 +8,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use self::expand::Variables;
-use super::catalogue::{current_name, is_owned_by_rjob};
+use super::catalogue::{current_name, is_owned_by_rjob, whole_number};
 use super::conf::JobConf;
 use super::environment::Environment;
 use super::xml::{self, Property};
@@ -269,11 +269,7 @@ impl<'a> Effective<'a> {
 
     /// A property as a number, or `None` if it is unset or not one.
     pub fn integer(&self, name: &str) -> Option<i64> {
-        let value = self.get(name)?.trim().to_ascii_lowercase();
-        if value.trim_start_matches('-').starts_with("0x") {
-            return i64::from_str_radix(&value.replacen("0x", "", 1), 16).ok();
-        }
-        value.parse().ok()
+        whole_number(&self.get(name)?)
     }
 
     /// A property as `true` or `false`, or `None` if it is unset or neither.

@@ -13,7 +13,7 @@ use crate::import::draft::Draft;
 use crate::import::estate::Estate;
 use crate::import::shell::unescape_ansi_c;
 use crate::job::{Api, ClassRole};
-use crate::translate::render::decode_command;
+use crate::translate::command::decode as decode_command;
 use crate::translate::wiring::{default_class, property};
 
 const STREAMING: &str = "org.apache.hadoop.streaming.";

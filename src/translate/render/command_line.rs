@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use itertools::Itertools as _;
 
-use super::{Rendering, decode_command, masked};
+use super::{Rendering, masked};
 use crate::artifact::{Location, Role, Shipped};
 use crate::diagnostic::Diagnostics;
 use crate::hadoop::conf::JobConf;
@@ -13,7 +13,7 @@ use crate::hadoop::options::Flag;
 use crate::job::{Api, ClassRole, JobKind, Placeholder, Program, Streaming, mask};
 use crate::translate::launch::{DEFAULT_HEAP_MB, Launch};
 use crate::translate::submission::OUTPUT_DIR;
-use crate::translate::{input_patterns, project_tag, wiring};
+use crate::translate::{command, input_patterns, project_tag, wiring};
 
 /// Stands where a job given by classes would have its main class.
 const ANY_TOOL: &str = "\"${TOOL:?name a Tool that submits its configuration}\"";
@@ -187,7 +187,7 @@ fn take_classes_and_commands(conf: &mut JobConf, streaming: &Streaming) -> Vec<L
     let options = roles.into_iter().filter_map(|(flag, role, stage)| {
         let class = conf.remove(wiring::property(role, Api::Old))?;
         let value = match conf.remove(&format!("stream.{stage}.streamprocessor")) {
-            Some(encoded) => decode_command(&encoded),
+            Some(encoded) => command::decode(&encoded),
             None if aggregates && role == ClassRole::Reducer => "aggregate".to_owned(),
             None if aggregates && role == ClassRole::Combiner => return None,
             None if !stage.is_empty() => class,

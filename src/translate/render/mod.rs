@@ -2,9 +2,7 @@
 
 mod command_line;
 
-use std::borrow::Cow;
-
-use super::submission;
+use super::{command, submission};
 use crate::artifact::{JobArtifacts, Location, Role, Shipped};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::hadoop::conf::JobConf;
@@ -96,16 +94,7 @@ pub fn masked(conf: &JobConf) -> JobConf {
             shown.set(name, mask::value(name, value));
             continue;
         }
-        let command = decode_command(value);
-        let encoded: String =
-            url::form_urlencoded::byte_serialize(mask::text(&command).as_bytes()).collect();
-        shown.set(name, encoded);
+        shown.set(name, command::encode(&mask::text(&command::decode(value))));
     }
     shown
-}
-
-/// The command that a `stream.*.streamprocessor` property holds.
-pub fn decode_command(encoded: &str) -> String {
-    let spaced = encoded.replace('+', " ");
-    Cow::into_owned(percent_encoding::percent_decode_str(&spaced).decode_utf8_lossy())
 }

@@ -98,14 +98,9 @@ pub fn add_client_cache(
 }
 
 /// Adds what Java's client works out at each submission.
-pub fn add_run_settings(
-    conf: &mut JobConf,
-    setup: &Setup,
-    staged: Staged<'_>,
-) -> Result<(), Diagnostic> {
+pub fn add_run_settings(conf: &mut JobConf, setup: &Setup, staged: Staged<'_>) {
     let namespace = &setup.namespace;
     let effective = setup.site.with(conf);
-    check_map_limit(effective, staged.maps)?;
     let queue = queue_name(effective);
     let encrypts_spills = effective.boolean("mapreduce.job.encrypted-intermediate-data");
     let has_working_dir = effective.get("mapreduce.job.working.dir").is_some();
@@ -132,7 +127,6 @@ pub fn add_run_settings(
         conf.set("mapreduce.am.max-attempts", 1);
     }
     limit_variables(conf, setup);
-    Ok(())
 }
 
 /// Keeps a long list of inputs from stopping streaming, which hands every property to its commands
@@ -155,17 +149,6 @@ pub fn queue_name(conf: Effective<'_>) -> String {
 pub fn add_tag(conf: &mut JobConf, setup: &Setup, tag: &str) {
     let tags = text(setup.site.with(conf), "mapreduce.job.tags");
     conf.set("mapreduce.job.tags", itertools::join(tags.as_deref().into_iter().chain([tag]), ","));
-}
-
-fn check_map_limit(conf: Effective<'_>, maps: usize) -> Result<(), Diagnostic> {
-    match conf.integer("mapreduce.job.max.map").map(usize::try_from) {
-        Some(Ok(limit)) if maps > limit => Err(Diagnostic::error(
-            "too-many-maps",
-            format!("the input makes {maps} map tasks, and `mapreduce.job.max.map` allows {limit}"),
-        )
-        .with_help("read small files with CombineTextInputFormat, or raise the split size")),
-        _ => Ok(()),
-    }
 }
 
 /// A property's trimmed value, unless it is unset or blank.
