@@ -1,7 +1,8 @@
 //! What a target's file system, user and addresses are taken to be, with nothing contacted.
 
 use rjob::diagnostic::Diagnostic;
-use rjob::hadoop::connection::{ClusterSpec, Place, Setup};
+use rjob::hadoop::connection::{ClusterSpec, Place, SecretRef, Setup};
+use secrecy::ExposeSecret as _;
 
 use crate::support::Sandbox;
 use crate::targets::{cluster_target, environment, site_file, target};
@@ -123,4 +124,22 @@ fn with_no_target_rjob_looks_where_hadoop_does() {
     assert_eq!(filesystem(Place::Ambient, &[]), "file://");
     assert_eq!(filesystem(Place::Local, &both), "file://");
     assert!(filesystem(Place::Ambient, &[("HADOOP_CONF_DIR", "typo")]).contains("not a folder"));
+}
+
+#[test]
+fn a_password_file_is_read_as_editors_save_it() {
+    let folder = Sandbox::new();
+    let read = |text: &str| {
+        folder.write("password", text);
+        let password = SecretRef::File(folder.path("password")).read_password(&environment(&[]));
+        password.map(|password| password.expose_secret().to_owned())
+    };
+    for text in ["open sésame", "\u{feff}open sésame\r\n", "open sésame \n  \n\n"] {
+        assert_eq!(read(text).unwrap(), "open sésame", "{text:?}");
+    }
+    assert!(read(" \n").unwrap_err().ends_with("password is empty"));
+    assert!(read("open\nsesame\n").unwrap_err().ends_with("password holds several lines"));
+
+    let variable = SecretRef::Env("P".to_owned()).read_password(&environment(&[("P", " a \n")]));
+    assert_eq!(variable.unwrap().expose_secret(), " a ");
 }

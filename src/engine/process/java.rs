@@ -22,6 +22,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::depot::nests_classes;
 use crate::engine::inspect::child_tag;
 use crate::engine::{EngineResult, Prepared, Run, RunRequest};
+use crate::hadoop::connection::Place;
 use crate::hadoop::path::FsPath;
 use crate::job::{Job, JobKind};
 use crate::translate::job_conf;
@@ -138,6 +139,13 @@ impl ProcessEngine {
         let mut variables = self.child_environment(job, home)?;
         if self.connection.cluster.is_some() {
             variables.insert("HADOOP_USER_NAME".to_owned(), self.connection.setup.user.clone());
+        }
+        // Hadoop logs in from these. Java cannot take the principal from the keytab, as rjob does.
+        if let Place::Cluster(spec) = &self.connection.setup.spec.place
+            && let (Some(keytab), Some(principal)) = (&spec.keytab, spec.principal())
+        {
+            variables.insert("KRB5KEYTAB".to_owned(), keytab.to_string_lossy().into_owned());
+            variables.insert("KRB5PRINCIPAL".to_owned(), principal.to_owned());
         }
         // As on a node, for `node:` paths and for Hadoop's native libraries.
         if let Some(hadoop) = &installation.home {

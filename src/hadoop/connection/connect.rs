@@ -88,8 +88,10 @@ impl Setup {
                         .invalid("auth", "basic authentication needs a password")
                         .with_help("add `password = { env = \"NAME\" }` to the target"));
                 };
-                let password = password.read_line(environment).map_err(|problem| {
-                    self.spec.invalid("password", format!("cannot read the password: {problem}"))
+                let password = password.read_password(environment).map_err(|problem| {
+                    self.spec
+                        .invalid("password", format!("cannot read the password: {problem}"))
+                        .with_help("put the password there, alone and on one line")
                 })?;
                 Credentials::Basic { user, password }
             }
@@ -124,8 +126,7 @@ impl Setup {
             std::fs::File::open(keytab).map_err(|error| {
                 self.spec.invalid("keytab", format!("cannot read {}: {error}", keytab.display()))
             })?;
-            let principal = spec.user.as_deref().filter(|user| user.contains(['/', '@']));
-            kerberos.use_keytab(keytab, principal);
+            kerberos.use_keytab(keytab, spec.principal());
         }
         if let Some(file) = token_file {
             kerberos.hdfs_token = file.for_hdfs(self);
@@ -186,7 +187,7 @@ impl Setup {
         let home = hdfs.home().await?;
         let user = home.name();
         if let Some(wanted) =
-            spec.user.as_deref().filter(|it| *it != user && !it.contains(['/', '@']))
+            spec.user.as_deref().filter(|it| *it != user && spec.principal().is_none())
         {
             let message = format!("the target's user is {wanted}, but the login is {user}'s");
             return Err(self.spec.invalid("user", message).with_help(match spec.keytab {

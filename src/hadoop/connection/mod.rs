@@ -43,11 +43,20 @@ impl SecretRef {
         bytes.map(SecretSlice::from)
     }
 
-    /// Reads a secret that is one line of text, without the line break that an editor adds.
-    fn read_line(&self, environment: &Environment) -> Result<SecretString, String> {
+    /// Reads a password. As in Hadoop, a file's is trimmed, since editors add spaces and line breaks.
+    pub fn read_password(&self, environment: &Environment) -> Result<SecretString, String> {
         let bytes = self.read(environment)?;
         let source = Source::decode("", bytes.expose_secret()).map_err(|it| it.to_string())?;
-        Ok(source.text().trim_end_matches(['\r', '\n']).into())
+        let (password, place) = match self {
+            Self::Env(name) => (source.text().trim_end_matches(['\r', '\n']), name.clone()),
+            Self::File(path) => (source.text().trim(), path.display().to_string()),
+        };
+        // A gateway would count either as a failed login, and may lock the account.
+        match password {
+            "" => Err(format!("{place} is empty")),
+            _ if password.contains(['\r', '\n']) => Err(format!("{place} holds several lines")),
+            _ => Ok(password.into()),
+        }
     }
 }
 
@@ -83,6 +92,13 @@ pub struct ClusterSpec {
     pub password: Option<SecretRef>,
     /// A PEM file of certificates to trust.
     pub ca_cert: Option<PathBuf>,
+}
+
+impl ClusterSpec {
+    /// The user, if that is written as a whole Kerberos principal.
+    pub fn principal(&self) -> Option<&str> {
+        self.user.as_deref().filter(|user| user.contains(['/', '@']))
+    }
 }
 
 /// Where a target's jobs run.
