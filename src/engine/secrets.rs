@@ -22,6 +22,7 @@ pub(super) fn read(job: &Job, environment: &Environment) -> Result<Vec<Secret>, 
         source.read(environment).map(|bytes| (alias.clone(), bytes)).map_err(|cause| {
             Diagnostic::error("secret", format!("cannot read the secret `{alias}`: {cause}"))
                 .at(job.origin(&format!("secrets.{alias}")))
+                .with_help("set the variable, or create the file, where apply runs")
         })
     };
     job.secrets.iter().map(read).collect()

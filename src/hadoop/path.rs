@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::diagnostic::Diagnostic;
+
 /// An absolute path with no scheme, no `.` or `..`, and no empty component.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 pub struct FsPath(String);
@@ -97,6 +99,14 @@ pub enum PathError {
     /// Nothing was written.
     #[error("the path is empty")]
     Empty,
+}
+
+impl PathError {
+    /// The error as a finding.
+    pub fn finding(&self, code: &'static str) -> Diagnostic {
+        Diagnostic::error(code, self.to_string())
+            .with_help("write a path on the target's file system, such as /data/in")
+    }
 }
 
 /// A target's file system, and the folder that relative paths start from.

@@ -254,6 +254,8 @@ impl<'a> Document<'a> {
     fn invalid(&self, problem: impl std::fmt::Display) -> Diagnostic {
         let name = self.source.name();
         let message = format!("cannot read {name} as a Hadoop configuration: {problem}");
-        Diagnostic::error("invalid-xml", message).at(&self.source.span(self.at.clone()))
+        Diagnostic::error("invalid-xml", message)
+            .at(&self.source.span(self.at.clone()))
+            .with_help("correct the file, or copy it from the cluster again")
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use indicatif::HumanCount;
 use itertools::{EitherOrBoth, Itertools as _};
 
 use super::{Case, Change};
@@ -50,7 +51,9 @@ impl Tally {
 pub(super) fn some_of(names: impl ExactSizeIterator<Item = impl std::fmt::Display>) -> String {
     match names.len().saturating_sub(MOST_NAMES) {
         0 => names.format(", ").to_string(),
-        more => format!("{} and {more} more", names.take(MOST_NAMES).format(", ")),
+        more => {
+            format!("{} and {} more", names.take(MOST_NAMES).format(", "), HumanCount(more as u64))
+        }
     }
 }
 

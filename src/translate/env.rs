@@ -58,6 +58,7 @@ pub(super) fn check_names(draft: &mut Draft<'_>) {
                 .with_help("use letters, digits and `_`, and do not start with a digit")
         } else if value.contains('\0') {
             Diagnostic::error("bad-env", format!("the value of `{name}` holds a NUL character"))
+                .with_help("remove that character")
         } else {
             continue;
         };

@@ -19,9 +19,7 @@ pub fn input_patterns(job: &Job, namespace: &Namespace) -> Result<Vec<Vec<String
     let patterns = job.inputs.iter().map(|input| match &input.source {
         InputSource::Target(written) => match namespace.resolve_pattern(written) {
             Ok(pattern) => Ok(vec![namespace.qualify(&pattern)]),
-            Err(error) => Err(Diagnostic::error("input-path", error.to_string())
-                .at(&input.span)
-                .in_job(&job.name)),
+            Err(error) => Err(error.finding("input-path").at(&input.span).in_job(&job.name)),
         },
         InputSource::Local(path) => Ok(vec![format!("file:{}", local_pattern(path))]),
     });

@@ -17,7 +17,7 @@ pub use inputs::input_patterns;
 use itertools::Itertools as _;
 
 use crate::artifact::{ClassPath, JobArtifacts};
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::Diagnostics;
 use crate::hadoop::conf::JobConf;
 use crate::hadoop::connection::Setup;
 use crate::job::{Job, JobKind};
@@ -102,8 +102,6 @@ fn output(draft: &mut Draft<'_>, setup: &Setup) {
             let name = "mapreduce.output.fileoutputformat.outputdir";
             draft.set("output", name, setup.namespace.qualify(&path));
         }
-        Err(error) => {
-            draft.fail(Diagnostic::error("unsafe-output", error.to_string()).at(&output.span))
-        }
+        Err(error) => draft.fail(error.finding("unsafe-output").at(&output.span)),
     }
 }

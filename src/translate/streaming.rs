@@ -95,7 +95,8 @@ fn aggregate(draft: &mut Draft<'_>, role: ClassRole) {
             draft.conf.set(wiring::property(ClassRole::Combiner, Api::Old), combiner);
         }
         _ => {
-            let error = Diagnostic::error("bad-command", "`aggregate` is a reducer, not a mapper");
+            let error = Diagnostic::error("bad-command", "`aggregate` is a reducer, not a mapper")
+                .with_help("move it to `streaming.reducer`");
             draft.fail(error.at(draft.job.origin("streaming.mapper")));
         }
     }
@@ -144,7 +145,8 @@ fn pipe(
     let program = words.first().copied().unwrap_or_default();
     if program.is_empty() || words.iter().any(|word| word.contains('\0')) {
         let flaw = if program.is_empty() { "names no program" } else { "holds a NUL character" };
-        let error = Diagnostic::error("bad-command", format!("the {} {flaw}", role.key()));
+        let error = Diagnostic::error("bad-command", format!("the {} {flaw}", role.key()))
+            .with_help("write a command, such as `cat`");
         return draft.fail(error.at(draft.job.origin(&key)));
     }
     let line = line.filter(|_| exported.is_empty()).unwrap_or_else(|| {

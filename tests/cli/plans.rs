@@ -102,7 +102,7 @@ Target local (this machine)
               in/2026-12-06/eu  for 2026-12-06/eu
               … and 9,989 others
 ? all                                   wait:
-      day/2026-12-05/eu, day/2026-12-05/us, day/2026-12-06/eu and 9989 more
+      day/2026-12-05/eu, day/2026-12-05/us, day/2026-12-06/eu and 9,989 more
 
 Plan: 8 to create, 9,993 waiting.
 

@@ -228,4 +228,5 @@ impl ProcessEngine {
 /// An I/O error on this machine.
 fn cannot(action: &str, path: &Path, error: &std::io::Error) -> Diagnostic {
     Diagnostic::error("local-run", format!("cannot {action} {}: {error}", path.display()))
+        .with_help("check the folder's permissions and free space")
 }

@@ -86,7 +86,8 @@ impl TargetSpec {
             Ok(url) => Ok((url, origin.clone())),
             // Pointing at the line would print the password.
             Err(problem) if written.contains('@') => {
-                Err(Diagnostic::error("invalid-target", format!("{origin} {problem}")))
+                Err(Diagnostic::error("invalid-target", format!("{origin} {problem}"))
+                    .with_help("leave the login out of the URL, and use `user` and `password`"))
             }
             Err(problem) => Err(self.invalid(key, format!("`{key}` {problem}"))),
         };

@@ -137,6 +137,7 @@ fn without_controls(settings: &JobConf) -> (JobConf, BTreeMap<String, String>) {
 fn quote(word: &str) -> Result<String, Diagnostic> {
     shlex::try_quote(word).map(Into::into).map_err(|_| {
         Diagnostic::error("bad-argument", "a program cannot be given text with a NUL character")
+            .with_help("remove that character from `driver`")
     })
 }
 

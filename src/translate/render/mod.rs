@@ -81,7 +81,7 @@ impl Rendering<'_> {
         let namespace = &self.setup.namespace;
         match namespace.resolve(written) {
             Ok(path) => Ok(namespace.qualify(&path)),
-            Err(error) => Err(Diagnostic::error("bad-path", error.to_string())),
+            Err(error) => Err(error.finding("bad-path")),
         }
     }
 }
