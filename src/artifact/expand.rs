@@ -7,10 +7,13 @@ use itertools::Itertools as _;
 
 use super::Role;
 use crate::diagnostic::{Diagnostic, nearest};
-use crate::hadoop::glob::{Glob, escape};
+use crate::hadoop::glob::Glob;
 use crate::hadoop::listing::is_hidden;
 use crate::hadoop::path::FsPath;
 use crate::job::LocalPath;
+
+/// In a larger folder no name is suggested: each job of a fleet may miss a file of its own there.
+const MOST_SIBLINGS: usize = 200;
 
 /// The matches of an artifact, sorted. A path that exists is never taken for a glob.
 pub(super) fn artifact(
@@ -55,15 +58,9 @@ pub(super) fn artifact(
     }
 }
 
-/// A `file:` input as an absolute Hadoop glob.
-pub fn local_pattern(path: &LocalPath) -> FsPath {
-    let base = if path.written.starts_with('/') { "/".into() } else { path.base.to_string_lossy() };
-    FsPath::new(&escape(&base)).join(&path.written)
-}
-
 /// The matches of a `file:` input, by Hadoop's rules for globs and hidden files.
 pub(super) fn input(path: &LocalPath) -> Result<Vec<PathBuf>, Diagnostic> {
-    let glob = Glob::parse(&local_pattern(path)).map_err(|error| bad_glob(path, &error))?;
+    let glob = Glob::parse(&path.pattern()).map_err(|error| bad_glob(path, &error))?;
     let mut matches = Vec::new();
     for segments in glob.alternatives() {
         let mut reached = vec![PathBuf::from("/")];
@@ -133,11 +130,14 @@ fn not_there(code: &'static str, path: &LocalPath, help: &str) -> Diagnostic {
     let absolute = path.absolute();
     let verdict =
         if path.written.contains(['*', '?', '[']) { "matches nothing" } else { "does not exist" };
-    let siblings = absolute.parent().and_then(|folder| children(folder).ok()).unwrap_or_default();
-    let siblings = siblings.iter().map(|path| base_name(path)).collect_vec();
+    let listing = absolute.parent().and_then(|folder| folder.read_dir().ok());
+    let siblings = listing.into_iter().flatten().flatten().take(MOST_SIBLINGS + 1);
+    let siblings = siblings.map(|entry| base_name(&entry.path())).sorted().collect_vec();
     let name = base_name(&absolute);
     let help = match nearest(&name, siblings.iter().map(String::as_str)) {
-        Some(near) if near != name => format!("did you mean `{near}`?"),
+        Some(near) if near != name && siblings.len() <= MOST_SIBLINGS => {
+            format!("did you mean `{near}`?")
+        }
         _ => help.to_owned(),
     };
     Diagnostic::error(code, format!("`{}` {verdict}", path.written))
@@ -147,8 +147,10 @@ fn not_there(code: &'static str, path: &LocalPath, help: &str) -> Diagnostic {
 
 fn bad_glob(path: &LocalPath, error: &dyn std::fmt::Display) -> Diagnostic {
     Diagnostic::error("bad-glob", format!("`{}` is not a valid glob: {error}", path.written))
+        .with_help("close each `[` and `{`")
 }
 
 fn unlistable(folder: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::error("unreadable-file", format!("cannot list `{}`: {error}", folder.display()))
+        .with_help("check the folder's permissions")
 }

@@ -18,7 +18,6 @@ use std::sync::Arc;
 
 pub use class::{Class, ClassKind, Handler};
 pub use class_path::{Ancestry, ClassPath, Lookup};
-pub use expand::local_pattern;
 pub use file::LocalFile;
 pub use jar::{Component, JarEntry};
 pub use library::Library;

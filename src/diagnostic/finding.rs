@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use indexmap::IndexMap;
+use indicatif::HumanCount;
 
 use super::Span;
 
@@ -108,7 +109,9 @@ impl fmt::Display for Diagnostic {
         match (&self.job, self.count) {
             (None, _) => f.write_str(&self.message),
             (Some(job), 1) => write!(f, "{} (job {job})", self.message),
-            (Some(job), count) => write!(f, "{} (job {job} and {} more)", self.message, count - 1),
+            (Some(job), count) => {
+                write!(f, "{} (job {job} and {} more)", self.message, HumanCount(count as u64 - 1))
+            }
         }
     }
 }

@@ -63,9 +63,26 @@ impl Source {
         Span { source: Arc::clone(self), start: start as u32, end: end as u32 }
     }
 
+    /// The place of a line, counted from 1, without its line end. Past the end, the last line.
+    pub fn line(self: &Arc<Self>, number: usize) -> Span {
+        let starts = self.line_starts();
+        let index = number.clamp(1, starts.len()) - 1;
+        let end = starts.get(index + 1).map_or(self.text.len(), |next| *next);
+        let text = self.text[starts[index]..end].trim_end_matches(['\r', '\n']);
+        self.span(starts[index]..starts[index] + text.len())
+    }
+
+    /// Every line, as [`line`](Self::line) gives it.
+    pub fn lines(self: &Arc<Self>) -> impl Iterator<Item = Span> {
+        (1..=self.line_starts().len()).map(|number| self.line(number))
+    }
+
     fn line_starts(&self) -> &[usize] {
         self.line_starts.get_or_init(|| {
-            let breaks = memchr::memchr_iter(b'\n', self.text.as_bytes());
+            let bytes = self.text.as_bytes();
+            // Spreadsheets on a Mac end their lines in a carriage return alone.
+            let breaks = memchr::memchr2_iter(b'\n', b'\r', bytes)
+                .filter(|&at| !bytes[at..].starts_with(b"\r\n"));
             std::iter::once(0).chain(breaks.map(|at| at + 1)).collect()
         })
     }

@@ -117,6 +117,12 @@ impl Job {
     }
 }
 
+/// Whether a word can name an environment variable.
+pub fn is_variable_name(word: &str) -> bool {
+    word.starts_with(|c: char| !c.is_ascii_digit())
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
 /// Where a job's keys were written.
 #[derive(Clone, Debug)]
 pub struct Origins {

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::diagnostic::Span;
+use crate::hadoop::glob;
+use crate::hadoop::path::FsPath;
 
 /// A path or glob on this machine, relative to the file that names it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +20,13 @@ impl LocalPath {
     /// The absolute path.
     pub fn absolute(&self) -> PathBuf {
         self.base.join(&self.written)
+    }
+
+    /// The absolute path as a Hadoop glob, in which only what was written is a pattern.
+    pub fn pattern(&self) -> FsPath {
+        let base =
+            if self.written.starts_with('/') { "/".into() } else { self.base.to_string_lossy() };
+        FsPath::new(&glob::escape(&base)).join(&self.written)
     }
 }
 

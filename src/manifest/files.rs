@@ -62,6 +62,11 @@ impl Files {
                 ErrorKind::FileTooLarge => {
                     Some("split it, or repeat jobs with `for-each`".to_owned())
                 }
+                ErrorKind::IsADirectory if named_at.is_none() => {
+                    Some("name the file itself, or give the project's folder to -C".to_owned())
+                }
+                ErrorKind::IsADirectory => Some("name the files in it".to_owned()),
+                ErrorKind::PermissionDenied => Some("check the file's permissions".to_owned()),
                 _ => None,
             };
             error

@@ -103,11 +103,15 @@ impl<'a> Layers<'a> {
             if let Some(start) = trail.iter().position(|earlier| *earlier == name) {
                 let cycle = trail[start..].join(" -> ");
                 let message = format!("templates extend each other in a cycle: {cycle} -> {name}");
-                return Err(Diagnostic::error("cycle", message).at(&item.span));
+                return Err(Diagnostic::error("cycle", message)
+                    .at(&item.span)
+                    .with_help("remove one of these `extends`"));
             }
             if trail.len() >= MAX_ANCESTORS {
                 let message = format!("templates extend each other more than {MAX_ANCESTORS} deep");
-                return Err(Diagnostic::error("limit", message).at(&item.span));
+                return Err(Diagnostic::error("limit", message)
+                    .at(&item.span)
+                    .with_help("merge some of them"));
             }
             if seen.insert(name) {
                 trail.push(name);

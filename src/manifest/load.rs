@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use super::fleet::{Expander, Fleet, Spent};
+use super::fleet::{Expander, Fleet, Spent, check_after};
 use super::layers::Layers;
 use super::sources::Sources;
 use super::template::{self, Expressions, Scope, Variables};
@@ -37,7 +37,8 @@ pub(super) fn with_fleets<T>(
     let mut expressions = Expressions::new(&engine);
     expressions.compile(root, &mut errors);
     outside().for_each(|variable| expressions.compile(&variable.node, &mut errors));
-    sources.check_names(&expressions, &mut errors);
+    sources.check_names(&mut errors);
+    sources.check_variables(&expressions, &mut errors);
     let layers = Layers::new(root.get("defaults"), root.entries_at("templates"), &target_table);
     sources.layers().for_each(|layer| layers.check(layer, &mut errors));
     if errors.has_errors() {
@@ -76,19 +77,22 @@ pub(super) fn with_fleets<T>(
         return Err(errors);
     }
     let (name, dir) = (name.to_owned(), files.project_dir().to_owned());
-    Ok((
-        Project { name, dir, target, jobs: Vec::new(), warnings: sources.warnings.clone() },
-        result,
-    ))
+    let warnings = sources.warnings.iter().cloned().chain(errors).collect();
+    Ok((Project { name, dir, target, jobs: Vec::new(), warnings }, result))
 }
 
 fn jobs(expander: &Expander<'_>, fleets: &[Fleet<'_>], errors: &mut Diagnostics) -> Vec<Job> {
     let instances =
         fleets.iter().flat_map(|fleet| fleet.instances.iter().map(move |it| (fleet, it)));
-    each(&instances.collect::<Vec<_>>(), errors, |&(fleet, instance)| {
+    let jobs = each(&instances.collect::<Vec<_>>(), errors, |&(fleet, instance)| {
         let name = |error: Diagnostic| error.in_job(fleet.name_of(instance));
         expander.job(fleet, instance).map_err(|errors| errors.into_iter().map(name).collect())
-    })
+    });
+    // With a job missing, a name could seem to refer to nothing.
+    if !errors.has_errors() {
+        errors.extend(check_after(fleets, &jobs));
+    }
+    jobs
 }
 
 fn is_limit(error: &Diagnostic) -> bool {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools as _;
 use rayon::prelude::*;
 
@@ -12,10 +12,13 @@ use super::syntax::duplicate_key;
 use super::template::{self, Expressions, GIVEN_NAMES};
 use super::tree::{Entry, Node, ScalarKind};
 use super::{LoadOptions, schema};
-use crate::diagnostic::{Diagnostic, Diagnostics, Source};
+use crate::diagnostic::{Diagnostic, Diagnostics, Source, nearest};
 
 /// The keys that an included file may add to.
 const INCLUDED_KEYS: [&str; 3] = ["jobs", "templates", "vars"];
+
+/// How many references to unknown jobs are reported. Each is compared with every job's name.
+pub(super) const MOST_UNKNOWN_JOBS: usize = 50;
 
 /// A project as written, checked against the schema.
 pub(super) struct Sources {
@@ -54,6 +57,7 @@ impl Sources {
             match files.parse(path, None) {
                 Ok(file) => {
                     findings.extend(schema::check_variables(&file));
+                    findings.extend(check_not_blank(file.span.source()));
                     file_vars.extend_from_slice(file.entries());
                 }
                 Err(errors) => findings.extend(errors),
@@ -85,8 +89,8 @@ impl Sources {
         self.layers().flat_map(|layer| layer.entries_at("for-each"))
     }
 
-    /// Checks the names of jobs, targets, axes and variables.
-    pub fn check_names(&self, expressions: &Expressions<'_>, errors: &mut Diagnostics) {
+    /// Checks the names of jobs and targets, and those that refer to jobs.
+    pub fn check_names(&self, errors: &mut Diagnostics) {
         let (jobs, targets) = (self.root.entries_at("jobs"), self.root.entries_at("targets"));
         for Entry { key, key_span, .. } in jobs.iter().chain(targets) {
             let is_word = |c: char| c.is_alphanumeric() || c == '_';
@@ -98,48 +102,67 @@ impl Sources {
             }
         }
         let overrides = targets.iter().flat_map(|target| target.node.entries_at("jobs"));
-        let names: indexmap::IndexSet<_> = jobs.iter().map(|job| &*job.key).collect();
-        for Entry { key, key_span, .. } in overrides.filter(|job| !names.contains(&*job.key)) {
-            errors.push(unknown("unknown-job", key, key_span, names.iter().copied()));
+        let awaited = self.layers().flat_map(|layer| layer.items_at("after")).filter_map(|item| {
+            let fleet = item.text()?.split('/').next()?;
+            (!fleet.contains(['*', '?', '[', '{'])).then_some((fleet, &item.span))
+        });
+        let names: IndexSet<_> = jobs.iter().map(|job| &*job.key).collect();
+        let references = overrides.map(|job| (&*job.key, &job.key_span)).chain(awaited);
+        for (name, span) in references.filter(|it| !names.contains(it.0)).take(MOST_UNKNOWN_JOBS) {
+            errors.push(unknown("unknown-job", name, span, names.iter().copied()));
         }
-        let awaited = self.layers().flat_map(|layer| layer.items_at("after"));
-        for item in awaited {
-            let fleet = item.text().unwrap_or_default().split('/').next().unwrap_or_default();
-            if !fleet.contains(['*', '?', '[', '{']) && !names.contains(fleet) {
-                errors.push(unknown("unknown-job", fleet, &item.span, names.iter().copied()));
-            }
-        }
+    }
+
+    /// Checks the names of axes and variables. A misspelt one from outside would leave the default
+    /// in force.
+    pub fn check_variables(&self, expressions: &Expressions<'_>, findings: &mut Diagnostics) {
         let outside = self.file_vars.iter().chain(&self.flag_vars);
         for Entry { key, key_span, .. } in
             self.declared_variables().chain(self.axes()).chain(outside)
         {
             if GIVEN_NAMES.contains(&&**key) {
                 let error = invalid(format!("rjob sets the variable `{key}` itself"), key_span);
-                errors.push(error.with_help("choose another name"));
+                findings.push(error.with_help("choose another name"));
             }
         }
-        errors
-            .extend(self.flag_vars.iter().filter_map(|it| self.check_used(it, expressions).err()));
-    }
-
-    /// Refuses a `--var` that would change nothing: a misspelt one would leave the default in force.
-    fn check_used(&self, flag: &Entry, expressions: &Expressions<'_>) -> Result<(), Diagnostic> {
-        let name = &*flag.key;
-        let is_axis = self.axes().any(|axis| axis.key == flag.key);
-        let declared = || self.declared_variables().map(|entry| &*entry.key);
-        if declared().any(|known| known == name)
-            || GIVEN_NAMES.contains(&name)
-            || (expressions.mention(name) && !is_axis)
-        {
-            return Ok(());
+        let declared: IndexSet<_> = self.declared_variables().map(|entry| &*entry.key).collect();
+        let axes: IndexSet<_> = self.axes().map(|entry| &*entry.key).collect();
+        let is_unused = |entry: &&Entry| {
+            let name = &*entry.key;
+            !declared.contains(name)
+                && !GIVEN_NAMES.contains(&name)
+                && (axes.contains(name) || !expressions.mention(name))
+        };
+        for Entry { key, key_span, .. } in self.flag_vars.iter().filter(is_unused) {
+            let error = unknown(UNKNOWN_VARIABLE, key, key_span, declared.iter().copied());
+            findings.push(match axes.contains(&**key) {
+                true => {
+                    error.with_help(format!("`{key}` is an axis: select an instance by its name"))
+                }
+                false if error.help.is_none() => {
+                    error.with_help("no template uses it: leave it out")
+                }
+                false => error,
+            });
         }
-        let error = unknown(UNKNOWN_VARIABLE, name, &flag.key_span, declared().unique());
-        Err(match is_axis {
-            true => error.with_help(format!("`{name}` is an axis: select an instance by its name")),
-            false if error.help.is_none() => error.with_help("no template uses it: leave it out"),
-            false => error,
-        })
+        // A file may serve several projects, so a name that is like none of this one's may stay.
+        for Entry { key, key_span, .. } in self.file_vars.iter().filter(is_unused) {
+            findings.extend(nearest(key, declared.iter().copied()).map(|meant| {
+                Diagnostic::warning("unused-variable", format!("nothing uses `{key}`"))
+                    .at(key_span)
+                    .with_help(format!("did you mean `{meant}`?"))
+            }));
+        }
     }
+}
+
+/// A blank file of variables is what a failed export leaves.
+fn check_not_blank(file: &Source) -> Option<Diagnostic> {
+    file.text().trim().is_empty().then(|| {
+        Diagnostic::warning("empty-var-file", format!("{} is empty", file.name())).with_help(
+            "the project's own values apply; if that is meant, put a comment in the file",
+        )
+    })
 }
 
 /// The code of the error for a `--var` that nothing uses. Its span is the variable's name.
@@ -191,8 +214,8 @@ fn included_paths<'a>(
 fn matching_files(dir: &Path, pattern: &str) -> Result<Vec<PathBuf>, Box<dyn std::error::Error>> {
     let pattern = Path::new(&glob::Pattern::escape(&dir.to_string_lossy())).join(pattern);
     // Editors and macOS leave hidden files beside the real ones.
-    let options = glob::MatchOptions { require_literal_leading_dot: true, ..Default::default() };
-    let options = glob::MatchOptions { case_sensitive: true, ..options };
+    let options =
+        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
     let found = glob::glob_with(&pattern.to_string_lossy(), options)?;
     Ok(found.filter_ok(|path| !path.is_dir()).collect::<Result<_, _>>()?)
 }

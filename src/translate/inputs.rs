@@ -6,7 +6,6 @@ use itertools::Itertools as _;
 
 use super::draft::Draft;
 use super::wiring::{self, Wiring};
-use crate::artifact::local_pattern;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::hadoop::path::Namespace;
 use crate::job::{Api, ClassRole, Input, InputSource, Job, JobKind};
@@ -21,7 +20,7 @@ pub fn input_patterns(job: &Job, namespace: &Namespace) -> Result<Vec<Vec<String
             Ok(pattern) => Ok(vec![namespace.qualify(&pattern)]),
             Err(error) => Err(error.finding("input-path").at(&input.span).in_job(&job.name)),
         },
-        InputSource::Local(path) => Ok(vec![format!("file:{}", local_pattern(path))]),
+        InputSource::Local(path) => Ok(vec![format!("file:{}", path.pattern())]),
     });
     let (patterns, errors): (Vec<_>, Vec<_>) = patterns.partition_result();
     if errors.is_empty() { Ok(patterns) } else { Err(errors.into_iter().collect()) }

@@ -184,6 +184,7 @@ fn csv_that_cannot_be_trusted_is_refused_at_its_row() {
     }
     assert_eq!(customers(format!("{CUSTOMERS}b,eu,\n")).names().len(), 3);
     customers(format!("Customers\n{CUSTOMERS}")).fails("csv", &["c.csv:1", "no column `id`"]);
+    customers(CUSTOMERS.replace('\n', "\r") + "b,eu").fails("csv", &["c.csv:4"]);
     customers("id,ID\n").fails("csv", &["two columns"]);
     customers("").fails("csv", &["empty"]);
     customers("id,home region,sise\na,b,c").fails("undefined-variable", &["`sise`"]);
@@ -204,6 +205,67 @@ output = '/d/{{ d }}/{{ r }}'
 fn after_can_chain_the_instances_of_a_fleet() {
     let chained = fleet("{ from = 1, to = 3 }", "after = 'f/{{ x - 1 }}'");
     assert_eq!(edges(&chained), "f/2<f/1 f/3<f/2");
+}
+
+#[test]
+fn after_takes_an_absent_instance_and_refuses_a_misspelt_one() {
+    let with_after = |after: &str| {
+        toml(&format!(
+            "defaults = {{ classes = {{}}, input = '/in' }}
+jobs.z = {{ output = '/z/{{{{ n }}}}', for-each.n = [9, 10], after = \"{after}\" }}
+jobs.none = {{ output = '/n', for-each.day = {{ from = 'today', to = 'today-1d' }} }}
+[jobs.f]
+for-each = {{ day = ['2027-01-01'], region = ['eu', 'us'], hour = {{ from = '09', to = 10 }} }}
+when = \"{{{{ region == 'eu' }}}}\"
+output = '/f/{{{{ hour }}}}'"
+        ))
+    };
+    for absent in [
+        "f/2027-01-01/us",
+        "f/2026-12-31/eu",
+        "f/2026-12-*",
+        "f/2026-12-{01..31}",
+        "f/2027-01-01/eu/08",
+        "none/2027-01-01",
+        "f/2026-12-31/{{ 'eu' if n == 10 else 'asia' }}",
+        "{{ '' }}",
+    ] {
+        assert_eq!(edges(&with_after(absent)), "", "{absent}");
+    }
+    let example = "`f/2027-01-01/eu/09`";
+    for (misspelt, help) in [
+        ("f/2027-01-01/ue", example),
+        ("f/*/x*", example),
+        ("f/eu", example),
+        ("f/20270101", example),
+        ("f/2027-01", example),
+        ("f/2027-01-01/eu/{{ n }}", example),
+        ("f/2027-01-01/eu/09/x", example),
+        ("{{ 'nine' }}", "`none`"),
+        ("g*", "`f`"),
+    ] {
+        with_after(misspelt).fails("unknown-job", &["rjob.toml:3", help]);
+    }
+}
+
+#[test]
+fn padded_numbers_compare_as_numbers() {
+    for (condition, expected) in [
+        ("x < 11", "08 09 10"),
+        ("10 > x", "08 09"),
+        ("9 <= x < 11", "09 10"),
+        ("not (x == 9 or x>=11)", "08 10"),
+        ("x < limit", "08"),
+        ("env('N', '3') < 5 and x != 8", "09 10 11"),
+        ("x == '09' or 'x < 1' == 'x < ' ~ 2", "09"),
+        ("'T' ~ x < 'T10'", "08 09"),
+    ] {
+        let keys = format!("vars.limit = 9\nwhen = \"{{{{ {condition} }}}}\"");
+        assert_eq!(labels(&fleet("{ from = '08', to = 11 }", &keys)), expected, "{condition}");
+    }
+    let when = "when = '{{ x > 2 }}'";
+    assert_eq!(labels(&fleet("[1.50, 2.50, 1.75]", when)), "2.50");
+    fleet("['1,5']", when).fails("template", &[":7", "\"1,5\" is compared with a number"]);
 }
 
 #[test]

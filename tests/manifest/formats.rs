@@ -112,6 +112,20 @@ fn common_slips_get_their_fix() {
 }
 
 #[test]
+fn a_comment_in_json_is_not_taken_for_part_of_a_value() {
+    let with_end = |end: &str| {
+        file(
+            "rjob.json",
+            format!("{{\"project\": \"p\", \"vars\": {{\"a\": \"\\\"//\",\n\"n\": 5 {end}\n}}}}"),
+        )
+    };
+    assert_eq!(with_end("").project().name, "p");
+    for comment in ["// five", "/* five */"] {
+        with_end(comment).fails("syntax", &["rjob.json:2", "no comments"]);
+    }
+}
+
+#[test]
 fn anchors_and_merge_keys_work() {
     let jobs = yaml(
         "jobs:

@@ -68,6 +68,7 @@ fn impossible_graphs_are_errors() {
     jobs("a /in /user/me/o\nb /in o/x").fails("overlapping-outputs", &[":3", "`a`"]);
     jobs("a /data/* /data/out").fails("reads-own-output", &["/data/*"]);
     jobs("a s3a://bucket/in /a").fails("invalid-path", &["s3a://bucket/in"]);
+    jobs(&format!("a /in {}", "/a".repeat(200_000))).fails("invalid-path", &["1,000 folders"]);
     jobs("a /in/{x /a").fails("invalid-path", &["bad glob"]);
 }
 

@@ -116,7 +116,7 @@ fn every_mistake_in_a_file_is_reported_at_once() {
         "rjob.yaml:11: `reducers` must be a whole number from 0 to 2147483647; remove the quotes",
         "rjob.yaml:12: unknown key `inputs`; did you mean `input`?",
         "rjob.yaml:13: `run-on` must be one of \"cluster\", \"client\"",
-        "rjob.yaml:14: `path` is missing",
+        "rjob.yaml:14: `path` is missing; add it to this table",
     ];
     assert_eq!(errors.iter().map(summary).collect::<Vec<_>>(), expected);
 }
@@ -127,6 +127,7 @@ fn values_that_cannot_work_are_refused_at_their_line() {
         ("reducers = 5000000000", "whole number"),
         ("reducers = -1", "whole number"),
         ("heapsize = '0g'", "megabytes"),
+        ("wait-for = '/a/_SUCCESS '", "stray white space"),
         ("timeout = 600", "duration"),
         ("timeout = '0s'", "above zero"),
         ("rerun = ['never', 'input']", "stand alone"),

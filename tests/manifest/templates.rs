@@ -139,6 +139,37 @@ fn a_variable_on_the_command_line_must_have_an_effect() {
 }
 
 #[test]
+fn a_file_of_variables_that_would_leave_a_default_in_force_is_doubted() {
+    for (content, expected) in [
+        ("rooot: /b", Some("unused-variable")),
+        ("\n", Some("empty-var-file")),
+        ("other: 1", None),
+        ("# none", None),
+    ] {
+        let case =
+            with_property("{{ root }}", "[vars]\nroot = '/a'").with_var_file("v.yaml", content);
+        assert_eq!(case.project().warnings.iter().next().map(|it| it.code), expected, "{content}");
+    }
+}
+
+#[test]
+fn a_chain_of_operators_has_a_limit_and_a_list_has_none() {
+    for (start, link, end) in [
+        ("1", "+1", ""),
+        ("1", "-1", ""),
+        ("'a'", "|lower", ""),
+        ("", "not ", "1"),
+        ("job", ".a", ""),
+    ] {
+        let chain = format!("{{{{ {start}{}{end} }}}}", link.repeat(20_000));
+        with_property(&chain, "").fails("limit", &["500 names and operators"]);
+    }
+    assert_eq!(value(&with_property(&format!("{{{{ 0{} }}}}", "+1".repeat(240)), "")), "240");
+    let list = format!("{{{{ [{}] | length }}}}", "'a', 1.5, ".repeat(1000));
+    assert_eq!(value(&with_property(&list, "")), "2000");
+}
+
+#[test]
 fn dates_follow_the_calendar() {
     for (template, expected) in [
         ("'2028-02-28' | shift('1d')", "2028-02-29"),

@@ -1,11 +1,13 @@
 //! Expands each job of the manifest into its instances.
 
+mod after;
 mod axis;
 mod table;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+pub(super) use after::check_after;
 use axis::Point;
 use itertools::Itertools as _;
 use jiff::Timestamp;

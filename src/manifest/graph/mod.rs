@@ -12,12 +12,16 @@ use select::Names;
 use trie::Trie;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Span};
-use crate::hadoop::glob::{self, Glob};
+use crate::hadoop::glob::Glob;
+use crate::hadoop::listing::is_hidden;
 use crate::hadoop::path::{FsPath, Namespace};
 use crate::job::{ArtifactSource, InputSource, Job};
 
 /// Two large fleets in which every job reads all of the other would otherwise exhaust the memory.
 const MAX_DEPENDENCIES: usize = 10_000_000;
+
+/// How many components an output may have, as in HDFS. The trie recurses once for each.
+const MAX_PATH_DEPTH: usize = 1000;
 
 /// Which jobs run after which.
 #[derive(Clone, Debug)]
@@ -96,7 +100,10 @@ fn sorted(mut jobs: Vec<usize>) -> Vec<usize> {
 }
 
 fn invalid_path(cause: impl ToString, span: &Span, job: &Job) -> Diagnostic {
-    Diagnostic::error("invalid-path", cause.to_string()).at(span).in_job(&job.name)
+    Diagnostic::error("invalid-path", cause.to_string())
+        .at(span)
+        .with_help("write a path on the target's file system, such as /data/in")
+        .in_job(&job.name)
 }
 
 struct ResolvedOutput<'a> {
@@ -114,6 +121,10 @@ fn resolve_outputs<'a>(
     for (index, job) in jobs.iter().enumerate() {
         for output in &job.outputs {
             match namespace.resolve(&output.path) {
+                Ok(path) if path.components().nth(MAX_PATH_DEPTH).is_some() => {
+                    let cause = "the output lies more than 1,000 folders deep";
+                    errors.push(invalid_path(cause, &output.span, job));
+                }
                 Ok(path) => resolved.push(ResolvedOutput { job: index, path, span: &output.span }),
                 Err(cause) => errors.push(invalid_path(cause, &output.span, job)),
             }
@@ -162,9 +173,7 @@ impl Finder<'_> {
         let inputs = job.inputs.iter().filter_map(|input| match &input.source {
             InputSource::Target(pattern) => Some((Cow::from(pattern), &input.span)),
             InputSource::Local(path) if self.namespace.is_local() => {
-                let base = FsPath::new(&glob::escape(&path.base.to_string_lossy()));
-                let base = if path.written.starts_with('/') { FsPath::root() } else { base };
-                Some((base.join(&path.written).to_string().into(), &input.span))
+                Some((path.pattern().to_string().into(), &input.span))
             }
             InputSource::Local(_) => None,
         });
@@ -223,8 +232,7 @@ impl Finder<'_> {
         }
         let path = self.namespace.resolve_pattern(pattern).map_err(|cause| cause.to_string())?;
         let glob = Glob::parse(&path).map_err(|cause| format!("bad glob `{pattern}`: {cause}"))?;
-        // Hadoop reads no file or folder whose name starts like this.
-        let writers = self.outputs.find(&glob, |name| name.starts_with(['_', '.']));
+        let writers = self.outputs.find(&glob, is_hidden);
         if pattern.contains(['*', '?', '[', '{']) {
             self.writers.insert(pattern.to_owned(), writers.clone());
         }

@@ -45,6 +45,7 @@ impl<'a> Names<'a> {
         };
         let glob = Glob::parse(&FsPath::new(&expanded)).map_err(|cause| {
             Diagnostic::error("invalid-value", format!("`{pattern}` is not a valid glob: {cause}"))
+                .with_help("close each `{` and `[`")
         })?;
         let Some(depth) = glob.alternatives().iter().map(Vec::len).min().filter(|it| *it > 0)
         else {
@@ -125,6 +126,9 @@ fn no_match(pattern: &str, jobs: &[Job]) -> Diagnostic {
     let fleet = pattern.split('/').next().unwrap_or_default();
     error.help = match jobs.iter().find(|job| &*job.fleet == fleet) {
         Some(job) => Some(format!("the jobs of `{fleet}` have names such as `{}`", job.name)),
+        None if [".toml", ".yaml", ".yml", ".json"].iter().any(|it| pattern.ends_with(it)) => {
+            Some("name a manifest with -f".to_owned())
+        }
         None => suggest(fleet, jobs.iter().map(|job| &*job.fleet).dedup()),
     };
     error

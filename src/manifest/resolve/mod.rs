@@ -12,7 +12,7 @@ use super::model::{self, Flag, JobLayer, OrTable, Processes, RerunWord, Text, it
 use super::tree::Node;
 use super::{properties, target};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::job::{Job, Origins, PerProcess, Policy, Rerun, WaitForInput, WrittenPath};
+use crate::job::{Job, Origins, PerProcess, Policy, Rerun, WaitForInput, is_variable_name};
 
 /// What is known of an instance apart from its keys.
 pub(super) struct Instance<'a> {
@@ -56,15 +56,12 @@ pub(super) fn job(
 ) -> Result<Job, Vec<Diagnostic>> {
     let layer: JobLayer = decode(keys).map_err(|error| vec![error])?;
     let mut reader = Reader { keys, files, errors: Vec::new() };
-    let wait_for = items(layer.wait_for).into_iter().zip(keys.items_at("wait-for"));
     let defaults = Policy::default();
     let policy = Policy {
         after: texts(layer.after),
         parallel: layer.parallel.map(|count| count.0 as usize),
         wait_for_input: reader.wait_for_input(layer.wait_for_input),
-        wait_for: wait_for
-            .map(|(path, node)| WrittenPath { path: path.0, span: node.span.clone() })
-            .collect(),
+        wait_for: reader.wait_for(texts(layer.wait_for)),
         rerun: layer.rerun.map_or(defaults.rerun, |words| reader.rerun(items(Some(words)))),
         frozen: layer.freeze_after.is_some_and(|age| instance.is_older_than(age)),
         keep: layer.keep.map_or(defaults.keep, u32::from),
@@ -128,9 +125,7 @@ impl Reader<'_> {
     fn env(&mut self, env: BTreeMap<String, Text>) -> BTreeMap<String, String> {
         for entry in self.keys.entries_at("env") {
             let name = &*entry.key;
-            if !name.starts_with(|c: char| !c.is_ascii_digit())
-                || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-            {
+            if !is_variable_name(name) {
                 let message = format!("`{name}` cannot be the name of an environment variable");
                 let help = "use ASCII letters, digits and `_`, and no digit first";
                 self.errors.push(invalid(message, &entry.key_span).with_help(help));

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::Reader;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::job::{Artifact, ArtifactSource, Input, InputSource, Output};
+use crate::job::{Artifact, ArtifactSource, Input, InputSource, Output, WrittenPath};
 use crate::manifest::decode::invalid;
 use crate::manifest::model::{InputTable, List, OrTable, Text, items};
 
@@ -62,6 +62,14 @@ impl Reader<'_> {
             Input { source, mapper, input_format, span }
         });
         inputs.collect()
+    }
+
+    pub(super) fn wait_for(&mut self, paths: Vec<String>) -> Vec<WrittenPath> {
+        let paths = paths.into_iter().zip(self.keys.items_at("wait-for")).map(|(path, node)| {
+            self.keep(check_path(&path, &node.span));
+            WrittenPath { path, span: node.span.clone() }
+        });
+        paths.collect()
     }
 
     pub(super) fn outputs(

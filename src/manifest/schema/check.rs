@@ -86,7 +86,11 @@ fn explain(error: &ValidationError<'_>, root: &Node) -> Vec<Diagnostic> {
         }
         ValidationErrorKind::Required { property } => {
             let key = property.as_str().unwrap_or_default();
-            vec![Diagnostic::error("missing-key", format!("`{key}` is missing")).at(span)]
+            vec![
+                Diagnostic::error("missing-key", format!("`{key}` is missing"))
+                    .at(span)
+                    .with_help("add it to this table"),
+            ]
         }
         _ => vec![wrong_value(node, entry.map_or("", |entry| &entry.key), span, rule)],
     }

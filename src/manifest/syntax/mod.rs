@@ -30,7 +30,10 @@ pub(super) fn parse(source: &Arc<Source>) -> Result<Node, Diagnostics> {
     };
     if !root.is_table() {
         let message = "the file must hold keys and their values";
-        return Err(Diagnostic::error("syntax", message).at(&root.span).into());
+        return Err(Diagnostic::error("syntax", message)
+            .at(&root.span)
+            .with_help("write each as `name: value`")
+            .into());
     }
     Ok(root)
 }
@@ -38,6 +41,7 @@ pub(super) fn parse(source: &Arc<Source>) -> Result<Node, Diagnostics> {
 fn too_deep(span: &Span) -> Diagnostic {
     Diagnostic::error("limit", format!("lists and tables nest more than {MAX_DEPTH} levels deep"))
         .at(span)
+        .with_help("flatten them, and put the whole name of a Hadoop property in quotes")
 }
 
 /// The error for a key at `again` that was already written at `first`.
@@ -60,8 +64,4 @@ fn help_for_line(line: &str) -> Option<&'static str> {
     } else {
         None
     }
-}
-
-fn line_at(span: &Span) -> &str {
-    span.source().text().lines().nth(span.line() - 1).unwrap_or_default()
 }

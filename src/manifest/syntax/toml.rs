@@ -6,7 +6,7 @@ use itertools::Itertools as _;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{MAX_DEPTH, help_for_line, line_at, too_deep};
+use super::{MAX_DEPTH, help_for_line, too_deep};
 use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 use crate::manifest::tree::{Entry, Node, ScalarKind};
 
@@ -65,7 +65,8 @@ fn convert(
 fn explain(error: &toml::de::Error, source: &Arc<Source>) -> Diagnostic {
     let span = source.span(error.span().unwrap_or_default());
     let message = error.message();
-    let (line, key) = (line_at(&span), span.text());
+    let line = source.line(span.line());
+    let (line, key) = (line.text(), span.text());
     let quote_key = "if this is a Hadoop property, put its whole name in quotes";
     if message.starts_with("duplicate key") {
         let is_dotted = line.split('=').next().is_some_and(|keys| keys.contains('.'));
@@ -77,6 +78,8 @@ fn explain(error: &toml::de::Error, source: &Arc<Source>) -> Diagnostic {
         Some(quote_key)
     } else if message.contains("leading zero") {
         Some("put the value in quotes to keep its zero")
+    } else if message.contains("carriage return") {
+        Some("save the file with Unix or Windows line ends")
     } else if message.contains("escape") {
         Some("in 'single quotes' a backslash stands for itself")
     } else {

@@ -1,12 +1,13 @@
 //! YAML and JSON, with anchors and merge keys.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 use indexmap::IndexMap;
+use regex::Regex;
 
-use super::{MAX_DEPTH, duplicate_key, help_for_line, line_at, too_deep};
+use super::{MAX_DEPTH, duplicate_key, help_for_line, too_deep};
 use crate::diagnostic::{Diagnostic, Diagnostics, Source, Span};
 use crate::manifest::tree::{Entry, Node, ScalarKind, Value};
 
@@ -19,6 +20,10 @@ const BYTES_PER_VALUE: usize = 64;
 const QUOTE_TEMPLATE: &str = "put a value that starts with {{ in quotes";
 
 pub(super) fn parse(source: &Arc<Source>) -> Result<Node, Diagnostics> {
+    if let Some(comment) = json_comment(source) {
+        let error = Diagnostic::error("syntax", "invalid JSON: it has no comments").at(&comment);
+        return Err(error.with_help("remove the comment, or write the file in YAML").into());
+    }
     let mut reader = Reader {
         source,
         parser: Parser::new_from_str(source.text()),
@@ -33,6 +38,20 @@ pub(super) fn parse(source: &Arc<Source>) -> Result<Node, Diagnostics> {
             Err(reader.errors)
         }
     }
+}
+
+fn is_json(source: &Source) -> bool {
+    source.name().to_ascii_lowercase().ends_with(".json")
+}
+
+/// Where a JSON file has `//` or `/*`, which YAML would take for part of a key or a value.
+fn json_comment(source: &Arc<Source>) -> Option<Span> {
+    static STRING_OR_COMMENT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""(?:[^"\\]|\\.)*"|'[^']*'|/[/*]"#).expect("the pattern is fixed")
+    });
+    let text = is_json(source).then(|| source.text())?;
+    let comment = STRING_OR_COMMENT.find_iter(text).find(|it| it.as_str().starts_with('/'))?;
+    Some(source.span(comment.range()))
 }
 
 /// A node with the size that it would have if its aliases were written out.
@@ -79,7 +98,8 @@ impl<'a> Reader<'a> {
             }
             Some(Err(error)) => Err(explain(&error, self.source)),
             None => {
-                Err(Diagnostic::error("syntax", format!("{} ends too early", self.source.name())))
+                Err(Diagnostic::error("syntax", format!("{} ends too early", self.source.name()))
+                    .with_help("close the last quote, list or table"))
             }
         }
     }
@@ -116,7 +136,7 @@ impl<'a> Reader<'a> {
     fn alias(&mut self, id: usize, span: &Span, depth: usize) -> Result<Measured, Diagnostic> {
         let Some(anchored) = self.anchors.get(&id) else {
             let message = "an alias stands inside the value that it refers to";
-            return Err(Diagnostic::error("syntax", message).at(span));
+            return Err(Diagnostic::error("syntax", message).at(span).with_help("move it out"));
         };
         if depth + anchored.height > MAX_DEPTH {
             return Err(too_deep(span));
@@ -197,7 +217,8 @@ fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Value {
 fn explain(error: &ScanError, source: &Arc<Source>) -> Diagnostic {
     let start = error.marker().byte_offset().unwrap_or_default();
     let span = source.span(start..start + 1);
-    let (line, info) = (line_at(&span), error.info());
+    let line = source.line(span.line());
+    let (line, info) = (line.text(), error.info());
     if info.contains("recursion") || info.contains("nesting") {
         return too_deep(&span);
     }
@@ -216,7 +237,7 @@ fn explain(error: &ScanError, source: &Arc<Source>) -> Diagnostic {
     } else {
         None
     });
-    let format = if source.name().ends_with(".json") { "JSON" } else { "YAML" };
+    let format = if is_json(source) { "JSON" } else { "YAML" };
     let mut finding = Diagnostic::error("syntax", format!("invalid {format}: {info}")).at(&span);
     finding.help = help.map(str::to_owned);
     finding

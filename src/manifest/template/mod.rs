@@ -5,17 +5,18 @@
 
 mod filters;
 mod scope;
+mod syntax;
 mod value;
 mod variables;
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 pub(super) use filters::engine;
 use itertools::Itertools as _;
 use minijinja::{Environment, Expression};
-use regex::Regex;
 pub(super) use scope::Scope;
+use syntax::{Piece, pieces};
 pub(super) use value::{Row, to_value};
 pub(super) use variables::{GIVEN_NAMES, Variables};
 
@@ -70,7 +71,11 @@ impl<'e> Expressions<'e> {
                 return Err(template_error("`{{` is not closed", string).with_help(ESCAPE));
             }
             Piece::Expression(text) if !self.compiled.contains_key(text) => {
-                let compiled = self.engine.compile_expression_owned(text.to_owned());
+                if syntax::is_too_long(text) {
+                    return Err(runaway("has more than 500 names and operators", string));
+                }
+                let compiled =
+                    self.engine.compile_expression_owned(syntax::comparing_numbers(text));
                 let expression = compiled.map_err(|cause| {
                     engine_error(&cause, &place_of(text, string)).with_help(ESCAPE)
                 })?;
@@ -98,14 +103,10 @@ impl<'e> Expressions<'e> {
 
 /// The names that an expression may look up, sorted. One too many does no harm.
 fn variables_in(expression: &Expression<'_, '_>, text: &str) -> Vec<String> {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"'[^']*'|"[^"]*"|[.|]\s*\w+|(\w+)"#).expect("the pattern is fixed")
-    });
     let mut names = expression.undeclared_variables(false);
     // minijinja overlooks the value that is sliced in `day[:7]`.
     if text.contains('[') && text.contains(':') {
-        let words = WORD.captures_iter(text).filter_map(|word| Some(word.get(1)?.as_str()));
-        names.extend(words.filter(|word| !word.starts_with(char::is_numeric)).map(str::to_owned));
+        names.extend(syntax::names(text).map(str::to_owned));
     }
     names.into_iter().sorted().collect()
 }
@@ -121,50 +122,6 @@ pub(super) fn has_expressions(node: &Node) -> bool {
 /// A template that gives `text` as it is.
 pub(super) fn escape(text: &str) -> String {
     text.replace("{{", "{{ '{{' }}")
-}
-
-#[derive(Clone, Copy)]
-enum Piece<'a> {
-    Text(&'a str),
-    /// What stands between the braces, trimmed.
-    Expression(&'a str),
-    Unclosed,
-}
-
-fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
-    std::iter::from_fn(move || {
-        // In Hadoop's glob `{{{ a }},b}` the expression starts at the second brace.
-        let opens = |at: &usize| rest[*at..].starts_with("{{") && !rest[*at..].starts_with("{{{");
-        let start = memchr::memchr_iter(b'{', rest.as_bytes()).find(opens).unwrap_or(rest.len());
-        let (piece, length) = match start {
-            0 if rest.is_empty() => return None,
-            0 => match expression_length(&rest[2..]) {
-                Some(length) => (Piece::Expression(rest[2..2 + length].trim()), length + 4),
-                None => (Piece::Unclosed, rest.len()),
-            },
-            _ => (Piece::Text(&rest[..start]), start),
-        };
-        rest = &rest[length..];
-        Some(piece)
-    })
-}
-
-/// How far it is to the `}}` that lies outside all quotes and inner braces.
-fn expression_length(text: &str) -> Option<usize> {
-    let (mut quote, mut depth) = (None, 0_usize);
-    let mut bytes = text.bytes().enumerate();
-    while let Some((at, byte)) = bytes.next() {
-        match (quote, byte) {
-            (Some(_), b'\\') => _ = bytes.next(),
-            (Some(open), _) if open == byte => quote = None,
-            (None, b'\'' | b'"') => quote = Some(byte),
-            (None, b'{') => depth += 1,
-            (None, b'}') if depth == 0 && text[at..].starts_with("}}") => return Some(at),
-            (None, b'}') => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-    }
-    None
 }
 
 /// The place of an expression in the string that holds it, unless escapes hide it.

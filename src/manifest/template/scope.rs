@@ -100,7 +100,9 @@ impl<'a> Scope<'a> {
         }
         if self.nesting >= MAX_NESTING {
             let message = format!("variables refer to each other more than {MAX_NESTING} deep");
-            return Err(Diagnostic::error("limit", message).at(&node.span));
+            return Err(Diagnostic::error("limit", message)
+                .at(&node.span)
+                .with_help("merge some of them"));
         }
         self.nesting += 1;
         let rendered = match &node.value {

@@ -19,16 +19,20 @@ pub(in crate::manifest) fn to_value(node: &Node) -> Value {
         tree::Value::Null => Value::from(()),
         tree::Value::Scalar(ScalarKind::Text, text) => Arc::clone(text).into(),
         tree::Value::Scalar(ScalarKind::Boolean, text) => text.eq_ignore_ascii_case("true").into(),
-        tree::Value::Scalar(ScalarKind::Number, text) => {
-            let integer = text.parse::<i64>().map(Value::from).ok();
-            let number = integer.or_else(|| text.parse::<f64>().map(Value::from).ok());
-            number.filter(|it| it.to_string() == **text).unwrap_or_else(|| Arc::clone(text).into())
-        }
+        tree::Value::Scalar(ScalarKind::Number, text) => number(text)
+            .filter(|it| it.to_string() == **text)
+            .unwrap_or_else(|| Arc::clone(text).into()),
         tree::Value::List(items) => items.iter().map(to_value).collect(),
         tree::Value::Table(entries) => {
             Value::from_pairs(entries.iter().map(|it| (Arc::clone(&it.key), to_value(&it.node))))
         }
     }
+}
+
+/// The number that a text spells.
+pub(super) fn number(text: &str) -> Option<Value> {
+    let fraction = || text.parse().ok().filter(|it| f64::is_finite(*it)).map(Value::from);
+    text.parse::<i64>().map(Value::from).ok().or_else(fraction)
 }
 
 /// Refuses a result of `size` bytes if it is past the limit.
