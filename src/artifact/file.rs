@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use walkdir::WalkDir;
 
-use super::jar::{Jar, JarEntry};
+use super::jar::{Jar, JarEntry, JarError};
 use super::script::Script;
 
 /// A file or folder on this machine.
@@ -23,7 +23,7 @@ pub struct LocalFile {
     /// The hash of its exact content, in hex: the name of its upload.
     pub content_hash: String,
     stamp: u64,
-    jar: OnceLock<Result<Jar, String>>,
+    jar: OnceLock<Result<Jar, JarError>>,
     script: OnceLock<Option<Script>>,
 }
 
@@ -73,9 +73,8 @@ impl LocalFile {
     }
 
     /// The file as a jar, or why it is none; `None` for a folder.
-    pub(super) fn jar(&self) -> Option<&Result<Jar, String>> {
-        let open = || Jar::open(&self.path).map_err(|error| error.to_string());
-        self.members.is_none().then(|| self.jar.get_or_init(open))
+    pub(super) fn jar(&self) -> Option<&Result<Jar, JarError>> {
+        self.members.is_none().then(|| self.jar.get_or_init(|| Jar::open(&self.path)))
     }
 
     pub(super) fn sound_jar(&self) -> Option<&Jar> {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::jar::JarError;
 use super::{JobArtifacts, LocalFile, Location, Memo, Role, Shipped, expand};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::job::{Artifact, ArtifactSource, InputSource, Job, JobKind, LocalPath};
@@ -126,10 +127,7 @@ impl Library {
         let read = || LocalFile::read(path).map(Arc::new).map_err(|error| error.to_string());
         let file = self.files.get(path, read).map_err(|error| unreadable(path, &error))?;
         if is_code && let Some(Err(error)) = file.jar() {
-            let message = format!("`{}` is not a sound jar: {error}", path.display());
-            return Err(Diagnostic::error("corrupt-jar", message).with_help(
-                "build or fetch it again; a file that is not a jar belongs in `files`",
-            ));
+            return Err(unusable_jar(path, error));
         }
         Ok(file)
     }
@@ -137,6 +135,23 @@ impl Library {
 
 fn unreadable(path: &Path, error: &str) -> Diagnostic {
     Diagnostic::error("unreadable-file", format!("cannot read `{}`: {error}", path.display()))
+        .with_help("check that it exists and that you may read it")
+}
+
+fn unusable_jar(path: &Path, error: &JarError) -> Diagnostic {
+    let name = path.display();
+    match error {
+        JarError::Corrupt(cause) => {
+            Diagnostic::error("corrupt-jar", format!("`{name}` is not a sound jar: {cause}"))
+                .with_help("build or fetch it again; a file that is not a jar belongs in `files`")
+        }
+        JarError::NoTemporaryFile(cause) => {
+            let message =
+                format!("cannot unpack the libraries of `{name}` to a temporary file: {cause}");
+            Diagnostic::error("no-temporary-file", message)
+                .with_help("set TMPDIR to a folder that you may write and that has room")
+        }
+    }
 }
 
 fn source_of(shipped: &Shipped) -> String {

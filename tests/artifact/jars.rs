@@ -116,3 +116,18 @@ fn a_damaged_jar_is_an_error_or_has_its_true_contents() {
     }
     assert!(refused > 750, "{refused}");
 }
+
+#[test]
+fn a_temporary_folder_that_cannot_be_written_is_not_blamed_on_the_jar() {
+    let sandbox = Sandbox::new();
+    let absent = sandbox.path("absent");
+    let sandbox = sandbox.with_env("TMPDIR", absent);
+    sandbox.write("a.jar", zip(&[("lib/i.jar", &zip(&[("c/C.class", b"c")]))]));
+    Loaded::one(&sandbox, "jar = 'a.jar'\ndriver = { main = 'A' }");
+    sandbox
+        .rjob("validate")
+        .failure()
+        .says("no-temporary-file")
+        .says("TMPDIR")
+        .never_says("corrupt");
+}

@@ -55,6 +55,20 @@ impl Component {
     }
 }
 
+/// Why a file cannot be used as a jar.
+#[derive(Debug)]
+pub(super) enum JarError {
+    Corrupt(io::Error),
+    /// Its `lib/` jars could not be written out, which is no fault of its own.
+    NoTemporaryFile(io::Error),
+}
+
+impl From<io::Error> for JarError {
+    fn from(cause: io::Error) -> Self {
+        Self::Corrupt(cause)
+    }
+}
+
 /// Where a jar's bytes are.
 #[derive(Debug)]
 enum Storage {
@@ -82,11 +96,11 @@ pub(super) struct Jar {
 }
 
 impl Jar {
-    pub(super) fn open(path: &Path) -> io::Result<Self> {
+    pub(super) fn open(path: &Path) -> Result<Self, JarError> {
         Self::scan(&Extent::whole(File::open(path)?)?, Storage::Path(path.to_owned()))
     }
 
-    fn scan(extent: &Extent, storage: Storage) -> io::Result<Self> {
+    fn scan(extent: &Extent, storage: Storage) -> Result<Self, JarError> {
         let mut listed = Vec::new();
         let mut manifest = JarManifest::default();
         let mut libraries = Vec::new();
@@ -208,13 +222,15 @@ fn unpack(
     reader: &mut EntryReader,
     slot: &Slot,
     temporary: &mut Option<Arc<File>>,
-) -> io::Result<Option<Jar>> {
+) -> Result<Option<Jar>, JarError> {
     let file = match temporary {
         Some(file) => file,
-        None => temporary.insert(Arc::new(tempfile::tempfile()?)),
+        None => {
+            temporary.insert(Arc::new(tempfile::tempfile().map_err(JarError::NoTemporaryFile)?))
+        }
     };
-    let start = file.stream_position()?;
-    reader.copy(slot, |bytes| file.write_all(bytes))?;
+    let start = file.stream_position().map_err(JarError::NoTemporaryFile)?;
+    reader.copy(slot, |bytes| file.write_all(bytes).map_err(JarError::NoTemporaryFile))?;
     let extent = Extent { file: Arc::clone(file), start, length: slot.size };
     Ok(Jar::scan(&extent, Storage::Unpacked(extent.clone())).ok())
 }

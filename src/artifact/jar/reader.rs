@@ -10,6 +10,9 @@ use flate2::bufread::DeflateDecoder;
 use zip::CompressionMethod;
 use zip::unstable::read::ZipIterable;
 
+use super::JarError;
+
+/// An entry that fits is inflated in one call, which is much quicker than streaming it.
 const BUFFER_BYTES: usize = 64 << 10;
 
 /// A stretch of a file that holds one zip.
@@ -26,6 +29,7 @@ pub(super) struct Slot {
     /// The offset of its local header.
     pub offset: u64,
     pub size: u64,
+    packed_size: u64,
     crc: u32,
     is_deflated: bool,
 }
@@ -36,13 +40,16 @@ impl Extent {
     }
 
     /// Visits the central directory. Unlike `ZipArchive`, keeps nothing of it.
-    pub fn list(&self, mut visit: impl FnMut(String, Slot) -> io::Result<()>) -> io::Result<()> {
+    pub fn list(
+        &self,
+        mut visit: impl FnMut(String, Slot) -> Result<(), JarError>,
+    ) -> Result<(), JarError> {
         let mut zip =
             ZipIterable::try_new(Cursor::new(self), Default::default()).map_err(|error| {
                 io::Error::other(format!("it is cut short, or is no zip file ({error})"))
             })?;
-        for entry in zip.files()? {
-            let entry = entry?;
+        for entry in zip.files().map_err(io::Error::from)? {
+            let entry = entry.map_err(io::Error::from)?;
             // Java reads names as UTF-8, whatever their flag says.
             let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
             let is_deflated = entry.compression() == CompressionMethod::Deflated;
@@ -50,10 +57,14 @@ impl Extent {
             {
                 return Err(io::Error::other(format!(
                     "{name} is packed in a way that Java cannot read"
-                )));
+                ))
+                .into());
             }
             let (offset, size, crc) = (entry.header_start(), entry.size(), entry.crc32());
-            visit(name, Slot { offset, size, crc, is_deflated })?;
+            visit(
+                name,
+                Slot { offset, size, packed_size: entry.compressed_size(), crc, is_deflated },
+            )?;
         }
         Ok(())
     }
@@ -62,20 +73,66 @@ impl Extent {
 /// Inflates one entry after another with the same buffers.
 pub(super) struct EntryReader {
     decoder: DeflateDecoder<Cursor>,
+    whole_decoder: libdeflater::Decompressor,
+    input: Vec<u8>,
     output: Vec<u8>,
 }
 
 impl EntryReader {
     pub fn new(extent: &Extent) -> Self {
-        Self { decoder: DeflateDecoder::new(Cursor::new(extent)), output: vec![0; BUFFER_BYTES] }
+        Self {
+            decoder: DeflateDecoder::new(Cursor::new(extent)),
+            whole_decoder: libdeflater::Decompressor::new(),
+            input: vec![0; BUFFER_BYTES],
+            output: vec![0; BUFFER_BYTES],
+        }
     }
 
     /// Hands an entry's content to `sink`, piece by piece, and verifies its size and checksum.
-    pub fn copy(
+    pub fn copy<E: From<io::Error>>(
         &mut self,
         slot: &Slot,
-        mut sink: impl FnMut(&[u8]) -> io::Result<()>,
-    ) -> io::Result<()> {
+        mut sink: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.seek_content(slot)?;
+        let mut crc = Crc::new();
+        let mut take = |bytes: &[u8]| {
+            crc.update(bytes);
+            sink(bytes)
+        };
+        if slot.is_deflated
+            && slot.size > 0
+            && slot.size.max(slot.packed_size) <= BUFFER_BYTES as u64
+        {
+            take(self.inflate_whole(slot)?)?;
+        } else {
+            self.decoder.reset_data();
+            let source: &mut dyn Read =
+                if slot.is_deflated { &mut self.decoder } else { self.decoder.get_mut() };
+            let mut content = source.take(slot.size);
+            while content.limit() > 0 {
+                match content.read(&mut self.output)? {
+                    0 => return Err(io::Error::other("it is cut short").into()),
+                    count => take(&self.output[..count])?,
+                }
+            }
+        }
+        if crc.sum() != slot.crc {
+            return Err(io::Error::other("its checksum does not match").into());
+        }
+        Ok(())
+    }
+
+    fn inflate_whole(&mut self, slot: &Slot) -> io::Result<&[u8]> {
+        let input = &mut self.input[..slot.packed_size as usize];
+        self.decoder.get_mut().read_exact(input)?;
+        match self.whole_decoder.deflate_decompress(input, &mut self.output) {
+            Ok(size) if size as u64 == slot.size => Ok(&self.output[..size]),
+            _ => Err(io::Error::other("it does not inflate to its size")),
+        }
+    }
+
+    fn seek_content(&mut self, slot: &Slot) -> io::Result<()> {
         let cursor = self.decoder.get_mut();
         let mut header = [0; 30];
         cursor.seek(SeekFrom::Start(slot.offset))?;
@@ -84,25 +141,7 @@ impl EntryReader {
             return Err(io::Error::other("its header is damaged"));
         }
         let length_at = |at: usize| i64::from(u16::from_le_bytes([header[at], header[at + 1]]));
-        cursor.seek(SeekFrom::Current(length_at(26) + length_at(28)))?;
-
-        self.decoder.reset_data();
-        let source: &mut dyn Read =
-            if slot.is_deflated { &mut self.decoder } else { self.decoder.get_mut() };
-        let mut content = source.take(slot.size);
-        let mut crc = Crc::new();
-        while content.limit() > 0 {
-            let count = content.read(&mut self.output)?;
-            if count == 0 {
-                return Err(io::Error::other("it is cut short"));
-            }
-            crc.update(&self.output[..count]);
-            sink(&self.output[..count])?;
-        }
-        if crc.sum() != slot.crc {
-            return Err(io::Error::other("its checksum does not match"));
-        }
-        Ok(())
+        cursor.seek(SeekFrom::Current(length_at(26) + length_at(28))).map(drop)
     }
 }
 
