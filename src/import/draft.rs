@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::diagnostic::Span;
 use crate::hadoop::catalogue::current_name;
-use crate::job::ClassRole;
+use crate::job::{ClassRole, is_variable_name};
 
 pub const INPUT_DIR: &str = "mapreduce.input.fileinputformat.inputdir";
 
@@ -135,12 +135,6 @@ impl Draft {
             self.set(&format!("stream.recordreader.{name}"), value);
         }
     }
-}
-
-/// Whether a word can name an environment variable.
-pub fn is_variable_name(word: &str) -> bool {
-    word.starts_with(|c: char| !c.is_ascii_digit())
-        && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 /// Whether a word is spelled like a Java class. `Count.R` is a script.

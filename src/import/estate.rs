@@ -77,6 +77,7 @@ impl<'a> Estate<'a> {
         let name = self.local_path(Path::new("/"), &path.display().to_string());
         let unreadable = |problem: &dyn std::fmt::Display| {
             Diagnostic::error("import-unreadable", format!("cannot read {name}: {problem}"))
+                .with_help("name a text file that you may read, starting from the current folder")
         };
         let source = Source::read(path, &name, SIZE_LIMIT).map_err(|error| unreadable(&error))?;
         if !is_fixed(source.text()) {

@@ -12,6 +12,7 @@ use crate::diagnostic::Span;
 
 const FIRST: u32 = 0x10_0000;
 const CAPACITY: usize = 0xfffe;
+const USUAL_NAME_LENGTH: usize = 16;
 
 /// Whether a character is a hole.
 pub fn is_hole(c: char) -> bool {
@@ -31,6 +32,8 @@ pub struct Hole {
     /// Whether the name only stands in until the value is assigned to something.
     pub is_unnamed: bool,
     pub meaning: Meaning,
+    /// About how many bytes it takes with the holes in it written out.
+    pub length: usize,
 }
 
 /// What fills a hole.
@@ -111,9 +114,25 @@ impl Holes {
     }
 
     fn intern(&mut self, identity: String, name: &str, meaning: Meaning) -> String {
+        let text = match &meaning {
+            Meaning::Expression { text, .. } => text,
+            Meaning::Variable(Variable { default: Some(Value::String(text)), .. })
+                if !is_fixed(text) =>
+            {
+                text
+            }
+            _ => "",
+        };
+        let lengths = text.chars().map(|c| self.get(c).map_or(1, |hole| hole.length));
+        let length = lengths.fold(USUAL_NAME_LENGTH, usize::saturating_add);
         let hole = self.by_identity.entry(identity).or_insert_with(|| {
             let index = self.all.len().min(CAPACITY) as u32;
-            self.all.push(Hole { name: name.to_owned(), is_unnamed: name.is_empty(), meaning });
+            self.all.push(Hole {
+                name: name.to_owned(),
+                is_unnamed: name.is_empty(),
+                meaning,
+                length,
+            });
             char::from_u32(FIRST + index).unwrap_or(char::MAX)
         });
         hole.to_string()

@@ -21,6 +21,8 @@ use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::hadoop::connection::Setup;
 use crate::hadoop::yarn::JobProperty;
 
+const CORRECT_IT: &str = "correct the file, or leave it out of the import";
+
 /// The language of the manifest to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
@@ -63,12 +65,12 @@ impl<'a> Importer<'a> {
         let mut oozie_files = Vec::new();
         for path in paths {
             let path = self.estate.root.join(path);
-            if path.extension().is_some_and(|ending| ending == "jhist") {
-                let conf = job_conf::beside_history(&path, &self.estate)?;
-                job_conf::read_file(&mut self.estate, &conf)?;
-                continue;
-            }
-            let file = self.estate.open(&path)?;
+            // A history file may be binary, and is not needed.
+            let is_history = path.extension().is_some_and(|ending| ending == "jhist");
+            let file = match is_history {
+                true => job_conf::beside_history(&path, &self.estate)?,
+                false => self.estate.open(&path)?,
+            };
             match kind_of(&file)? {
                 Kind::Shell => shell::read(&mut self.estate, &file)?,
                 Kind::JobConf => job_conf::read_file(&mut self.estate, &file)?,

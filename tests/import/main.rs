@@ -51,7 +51,7 @@ impl Import {
             toml::from_str::<serde_json::Value>(&imported.manifest).unwrap(),
             "{yaml}"
         );
-        sandbox.write("imported.toml", &imported.manifest);
+        sandbox.write("imported.toml", &imported.manifest).write("imported.yaml", yaml);
         let warnings = imported.warnings.iter().map(|warning| {
             format!("{}: {}", warning.span.as_ref().map_or(0, |span| span.line()), warning.message)
         });
@@ -60,7 +60,14 @@ impl Import {
 
     /// The manifest's jobs, with `variables` in the environment.
     fn jobs(&self, variables: &[(&str, &str)]) -> Vec<Job> {
-        load(&self.sandbox, "imported.toml", variables)
+        let [jobs, from_yaml] =
+            ["imported.toml", "imported.yaml"].map(|file| load(&self.sandbox, file, variables));
+        assert!(
+            jobs.iter().map(Job::settings).eq(from_yaml.iter().map(Job::settings)),
+            "{}",
+            self.sandbox.read("imported.yaml")
+        );
+        jobs
     }
 
     /// Each job's name, with the values of some of its settings.

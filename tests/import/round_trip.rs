@@ -31,6 +31,9 @@ const TEXTS: &[&str] = &[
     "${user.name}",
     "{ }",
     "line\nbreak",
+    "jobs:\n  a: b\n\n",
+    "no",
+    "a\u{2028}b",
 ];
 
 fn pick<T: Clone>(random: &mut Rng, choices: &[T]) -> T {

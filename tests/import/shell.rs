@@ -73,6 +73,7 @@ after = "sessions"
 fn line_ends_and_byte_order_marks_make_no_difference() {
     let clean = script(NIGHTLY).manifest;
     assert_eq!(script(&format!("\u{feff}{}", NIGHTLY.replace('\n', "\r\n"))).manifest, clean);
+    assert_eq!(script(&NIGHTLY.replace('\n', "\r")).manifest, clean);
     assert_eq!(script(NIGHTLY.trim_end()).manifest, clean);
 }
 
@@ -325,7 +326,10 @@ fn secrets_reach_neither_the_manifest_nor_the_warnings() {
         "DB_PASSWORD=hunter1\nmysql --password=hunter2\n\
          mapred streaming -D x=$DB_PASSWORD -D fs.s3a.secret.key=hunter3 -input i -output o \\\n\
          -cmdenv API_TOKEN=${T:-hunter4} -mapper 'load --password hunter5'\n\
-         hadoop jar x.jar Main --token hunter6 mysql://me:hunter7@db/x\n",
+         hadoop jar x.jar Main --token hunter6 mysql://me:hunter7@db/x\n\
+         ROOT=s3a://id:hunter8@bucket/root\nhadoop jar x.jar Main ${MY_SECRET:-hunter9}\n\
+         mapred streaming -files $ROOT/f -input $ROOT/in -output $ROOT/out -mapper cat\n\
+         hadoop fs -rm -r s3a://id:hunter10@bucket/old\n",
     );
     let imported = sandbox.rjob("import run.sh").success().never_says("hunter");
     assert!(

@@ -60,7 +60,9 @@ pub fn read(
     let Some((action, path)) = action.and_then(|action| Some((action, action.child("app-path")?)))
     else {
         let error = Diagnostic::error("import-syntax", "the coordinator names no workflow");
-        return Err(error.at(&root.span()));
+        return Err(error
+            .at(&root.span())
+            .with_help("add its <app-path>, or import the workflow alone"));
     };
     let remote = scope.text_of(estate, path);
     let file = workflow_file(estate, path, &remote, given)?;

@@ -3,6 +3,7 @@
 use roxmltree::{Document, Node, ParsingOptions};
 
 use crate::diagnostic::{Diagnostic, Span};
+use crate::import::CORRECT_IT;
 use crate::import::estate::File;
 
 const NODE_LIMIT: u32 = 200_000;
@@ -11,8 +12,9 @@ const DEPTH_LIMIT: usize = 32;
 pub fn parse(file: &File) -> Result<Document<'_>, Diagnostic> {
     let refuse = |line: usize, problem: &str| {
         let message = format!("cannot read {} as Oozie's XML: {problem}", file.source.name());
-        let start = file.source.text().split_inclusive('\n').take(line - 1).map(str::len).sum();
-        Diagnostic::error("import-syntax", message).at(&file.source.span(start..start + 1))
+        Diagnostic::error("import-syntax", message)
+            .at(&file.source.line(line))
+            .with_help(CORRECT_IT)
     };
     let options = ParsingOptions { nodes_limit: NODE_LIMIT, ..ParsingOptions::default() };
     let document =
@@ -21,7 +23,7 @@ pub fn parse(file: &File) -> Result<Document<'_>, Diagnostic> {
             roxmltree::Error::NodesLimitReached => {
                 refuse(1, &format!("it has more than {NODE_LIMIT} nodes"))
             }
-            error => refuse(error.pos().row.max(1) as usize, &error.to_string()),
+            error => refuse(error.pos().row as usize, &error.to_string()),
         })?;
     match document.descendants().any(|node| node.ancestors().nth(DEPTH_LIMIT).is_some()) {
         true => Err(refuse(1, &format!("its elements nest deeper than {DEPTH_LIMIT}"))),

@@ -7,6 +7,7 @@ use itertools::Itertools as _;
 use super::Properties;
 use super::element::Element;
 use crate::diagnostic::{Diagnostic, Span};
+use crate::import::CORRECT_IT;
 use crate::import::estate::Estate;
 use crate::import::holes::{Offset, Variable, as_operand};
 use crate::job::mask::is_sensitive_name;
@@ -106,7 +107,9 @@ impl Scope {
 
     fn give_up(&mut self, problem: &str, at: &Span) {
         let message = format!("cannot import {}: {problem}", at.source().name());
-        self.fault.get_or_insert_with(|| Diagnostic::error("import-too-large", message).at(at));
+        self.fault.get_or_insert_with(|| {
+            Diagnostic::error("import-too-large", message).at(at).with_help(CORRECT_IT)
+        });
     }
 }
 

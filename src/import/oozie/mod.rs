@@ -13,6 +13,7 @@ use element::Element;
 use expression::Scope;
 use java_properties::PropertiesIter;
 
+use super::CORRECT_IT;
 use super::draft::base_name;
 use super::estate::{Estate, File};
 use crate::diagnostic::Diagnostic;
@@ -77,7 +78,7 @@ fn read_properties(file: &File) -> Result<Properties, Diagnostic> {
         .read_into(|name, value| drop(properties.insert(name, value.trim().to_owned())))
         .map_err(|error| {
             let message = format!("cannot read {} as Java properties: {error}", file.source.name());
-            Diagnostic::error("import-syntax", message)
+            Diagnostic::error("import-syntax", message).with_help(CORRECT_IT)
         })?;
     Ok(properties)
 }

@@ -9,6 +9,7 @@ use super::element::Element;
 use super::expression::Scope;
 use crate::diagnostic::Diagnostic;
 use crate::hadoop::xml::read_properties;
+use crate::import::CORRECT_IT;
 use crate::import::draft::lies_in;
 use crate::import::estate::Estate;
 
@@ -119,7 +120,7 @@ fn successors(node: Element<'_>) -> Vec<&str> {
 /// The nodes that `start` leads to, each after all that lead to it.
 fn in_order(root: Element<'_>) -> Result<Vec<Element<'_>>, Diagnostic> {
     let invalid = |at: Element<'_>, message: String| {
-        Diagnostic::error("import-syntax", message).at(&at.span())
+        Diagnostic::error("import-syntax", message).at(&at.span()).with_help(CORRECT_IT)
     };
     let start = root
         .child("start")

@@ -6,7 +6,8 @@ mod names;
 mod resources;
 mod secrets;
 mod template;
-mod text;
+mod toml;
+mod yaml;
 
 use std::collections::HashMap;
 
@@ -21,8 +22,12 @@ use super::estate::Estate;
 use super::holes::{Variable, is_fixed};
 use super::{Imported, Syntax};
 use crate::diagnostic::Diagnostic;
+use crate::job::mask;
 
 type Table = Map<String, Value>;
+
+/// How long a line of the manifest may be before it is broken.
+const WIDTH: usize = 100;
 
 /// The keys that move to `defaults` if every job has them alike.
 const SHARED: &[&str] = &[
@@ -55,13 +60,14 @@ pub fn write(mut estate: Estate<'_>, syntax: Syntax) -> Result<Imported, Diagnos
     name_common_folders(&mut estate, &mut drafts);
     let tables = drafts.iter_mut().zip(&names);
     let mut tables = tables.map(|(draft, name)| keys::of(&mut estate, draft, name)).collect_vec();
-    if estate.holes.has_overflowed() {
-        let message = "the files hold too many variables and expressions to import at once";
-        return Err(Diagnostic::error("import-too-large", message));
-    }
 
     let mut templates = Templates::new(&estate.holes);
     let axes = tables.iter_mut().map(|table| templates.fill_job(table)).collect_vec();
+    if estate.holes.has_overflowed() || templates.has_overflowed {
+        let message = "the files hold too many variables and expressions to import at once";
+        return Err(Diagnostic::error("import-too-large", message)
+            .with_help("import fewer or smaller files at a time"));
+    }
     for (index, table) in tables.iter_mut().enumerate() {
         let after = predecessors[index].iter().map(|&before| {
             // Within one loop or coordinator, each instance follows only its own forerunner.
@@ -102,10 +108,35 @@ pub fn write(mut estate: Estate<'_>, syntax: Syntax) -> Result<Imported, Diagnos
         vars: templates.variables(),
         defaults,
     };
-    Ok(Imported {
-        manifest: text::write(&document, syntax),
-        warnings: secrets::warnings(notes, &estate.secrets),
-    })
+    let mut manifest = match syntax {
+        Syntax::Toml => toml::write(&document),
+        Syntax::Yaml => yaml::write(&document),
+    };
+    if !document.footer.is_empty() {
+        manifest.extend([
+            if manifest.ends_with("\n\n") { "" } else { "\n" },
+            &comment_lines("", &document.footer),
+        ]);
+    }
+    manifest.insert_str(0, &comment_lines("", &document.header));
+    Ok(Imported { manifest, warnings: secrets::warnings(notes, &estate.secrets) })
+}
+
+/// Comments as TOML and YAML both write them, with nothing in them that would end one early.
+fn comment_lines<'a>(indent: &str, comments: impl IntoIterator<Item = &'a String>) -> String {
+    let (first, further) = (format!("{indent}# "), format!("{indent}#   "));
+    let options = textwrap::Options::new(WIDTH)
+        .initial_indent(&first)
+        .subsequent_indent(&further)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false);
+    let is_unsafe =
+        |c: char| c.is_control() || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(c);
+    let comments = comments.into_iter().filter(|comment| !comment.is_empty());
+    comments
+        .map(|comment| textwrap::fill(&comment.replace(is_unsafe, " "), &options) + "\n")
+        .collect()
 }
 
 /// One comment for each thing that is said, with every line of a file that it is said of.
@@ -132,9 +163,9 @@ fn header(estate: &Estate<'_>, drafts: &[Draft], has_axis: bool) -> Vec<String> 
     let sources = drafts.iter().map(|draft| draft.origin.source().name()).unique().join(", ");
     let mut lines = vec![format!("Imported from {sources}.")];
     let clusters = estate.filesystems.iter().filter(|it| is_fixed(it) && it.contains("://"));
-    lines.extend(
-        clusters.map(|cluster| format!("Paths that were on {cluster} are now the target's.")),
-    );
+    lines.extend(clusters.map(|cluster| {
+        format!("Paths that were on {} are now the target's.", mask::text(cluster))
+    }));
     lines.extend(estate.remarks.iter().filter(|_| has_axis).cloned());
     lines
 }
@@ -170,7 +201,8 @@ fn name_common_folders(estate: &mut Estate<'_>, drafts: &mut [Draft]) {
     let mut folders = HashMap::new();
     for (name, value) in std::mem::take(&mut estate.constants) {
         let folder = estate.target_path(&value);
-        if is_fixed(&folder) && counts.get(&folder).is_some_and(|count| *count > 1) {
+        let is_plain = is_fixed(&folder) && mask::text(&folder) == folder;
+        if is_plain && counts.get(&folder).is_some_and(|count| *count > 1) {
             let variable = Variable::default().with_default(folder.as_str());
             let hole = estate.holes.variable(&format!("folder {folder}"), &name, variable);
             folders.entry(folder).or_insert(hole);

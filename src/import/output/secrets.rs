@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
+use serde_json::Value;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 use crate::import::draft::{Draft, Note};
@@ -30,7 +31,18 @@ pub fn replace(estate: &mut Estate<'_>, draft: &mut Draft) {
         }
     }
     let texts = draft.conf.values_mut().chain(draft.env.values_mut());
-    for text in texts.chain(draft.commands.values_mut()).chain(&mut draft.inputs) {
+    let paths = [
+        &mut draft.inputs,
+        &mut draft.outputs,
+        &mut draft.files,
+        &mut draft.libjars,
+        &mut draft.archives,
+    ];
+    let paths = paths.into_iter().flatten().chain(&mut draft.jar);
+    let waits = draft.policy.values_mut().filter_map(Value::as_array_mut).flatten();
+    let waits =
+        waits.filter_map(|path| if let Value::String(path) = path { Some(path) } else { None });
+    for text in texts.chain(draft.commands.values_mut()).chain(paths).chain(waits) {
         let words = text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
         let words = shlex::split(text).filter(|_| !text.contains(['\\', '#'])).unwrap_or(words);
         for (_, name, secret) in find(&words) {

@@ -7,6 +7,10 @@ use super::Table;
 use super::names::{Names, identifier};
 use crate::import::draft::Note;
 use crate::import::holes::{Hole, Holes, Meaning, Variable, is_fixed, is_hole};
+use crate::job::mask;
+
+/// The longest expression that is written, in bytes. Each line of a script can double one.
+const LENGTH_LIMIT: usize = 10_000;
 
 /// The names given to the holes in use.
 pub struct Templates<'a> {
@@ -15,11 +19,19 @@ pub struct Templates<'a> {
     names: IndexMap<char, String>,
     /// The axes that the current job uses.
     axes: Vec<char>,
+    /// Whether an expression was left out for its length.
+    pub has_overflowed: bool,
 }
 
 impl<'a> Templates<'a> {
     pub fn new(holes: &'a Holes) -> Self {
-        Self { holes, taken: Names::default(), names: IndexMap::new(), axes: Vec::new() }
+        Self {
+            holes,
+            taken: Names::default(),
+            names: IndexMap::new(),
+            axes: Vec::new(),
+            has_overflowed: false,
+        }
     }
 
     /// Turns every text of a job into a template, and gives the job's `for-each`.
@@ -55,6 +67,7 @@ impl<'a> Templates<'a> {
         let mut chars = text.chars().peekable();
         while let Some(c) = chars.next() {
             match self.holes.get(c).filter(|_| c < below) {
+                Some(hole) if hole.length > LENGTH_LIMIT => self.has_overflowed = true,
                 Some(hole) => match inlined(hole) {
                     Some(value) => {
                         self.names.entry(c).or_default();
@@ -71,6 +84,10 @@ impl<'a> Templates<'a> {
                     && chars.peek().is_some_and(|&next| next == '{' || is_hole(next)) =>
                 {
                     written += "{{ '{' }}";
+                }
+                // YAML's writer takes these two for line breaks, and its reader does not.
+                None if matches!(c, '\u{2028}' | '\u{2029}') => {
+                    written += &format!("{{{{ '\\u{:x}' }}}}", u32::from(c));
                 }
                 None => written.push(c),
             }
@@ -102,7 +119,7 @@ impl<'a> Templates<'a> {
         pieces.collect()
     }
 
-    /// A text for a comment, with holes by their names.
+    /// A text for a comment, with holes by their names and no secrets.
     pub fn describe(&self, text: &str) -> String {
         let pieces = text.chars().map(|c| match (self.names.get(&c), self.holes.get(c)) {
             (Some(name), _) if !name.is_empty() => format!("{{{{ {name} }}}}"),
@@ -110,7 +127,7 @@ impl<'a> Templates<'a> {
             (_, Some(_)) => "${..}".to_owned(),
             (_, None) => c.to_string(),
         });
-        pieces.collect()
+        mask::text(&pieces.collect::<String>()).into_owned()
     }
 
     fn used(&self) -> impl Iterator<Item = (&String, &Hole, &Variable)> {
@@ -126,12 +143,13 @@ impl<'a> Templates<'a> {
     /// The entries of `vars`: name, value and comment.
     pub fn variables(&self) -> Vec<(String, Value, String)> {
         let entries =
-            self.used().filter(|(name, ..)| !name.is_empty()).map(|(name, _, variable)| {
+            self.used().filter(|(name, ..)| !name.is_empty()).map(|(name, hole, variable)| {
                 let from_environment = || {
                     let name = variable.environment.clone().unwrap_or_else(|| name.to_uppercase());
                     format!("{{{{ env('{name}') }}}}").into()
                 };
                 let value = match &variable.default {
+                    Some(Value::String(text)) if is_secret(&hole.name, text) => from_environment(),
                     Some(Value::String(text)) => text.replace("{{", "{{ '{{' }}").into(),
                     other => other.clone().unwrap_or_else(from_environment),
                 };
@@ -162,6 +180,11 @@ impl<'a> Templates<'a> {
         });
         notes.collect()
     }
+}
+
+/// Whether a variable's default must not be copied. A path only tells where a secret is.
+fn is_secret(name: &str, default: &str) -> bool {
+    mask::value(if default.starts_with('/') { "" } else { name }, default) != default
 }
 
 /// A default that has holes of its own may use an axis, which `vars` cannot, so it is written out.

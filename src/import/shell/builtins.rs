@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::{Arguments, Event, Flow, Shell};
 use crate::hadoop::path::FsPath;
-use crate::import::draft::is_variable_name;
 use crate::import::holes::{Variable, is_hole};
+use crate::job::is_variable_name;
 
 impl Shell<'_, '_> {
     /// Follows a builtin; `None` for any other command.

@@ -204,7 +204,7 @@ fn launch_lines(file: &File) -> impl Iterator<Item = usize> {
             && !line.starts_with('#')
             && !line.starts_with("echo")
     };
-    (1..).zip(file.source.text().lines()).filter(move |(_, line)| is_launch(line)).map(|(at, _)| at)
+    file.source.lines().filter(move |line| is_launch(line.text())).map(|line| line.line())
 }
 
 impl Shell<'_, '_> {

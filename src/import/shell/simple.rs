@@ -11,8 +11,9 @@ use itertools::Itertools as _;
 
 use super::syntax::{Script, lines_of};
 use super::{Arguments, Event, Flow, Invocation, Shell, mentions_launch};
-use crate::import::draft::{base_name, is_variable_name};
+use crate::import::draft::base_name;
 use crate::import::holes::is_fixed;
+use crate::job::is_variable_name;
 use crate::job::mask::is_sensitive_name;
 
 /// Commands that only print, or only prepare the machine, unless they write a file.

@@ -7,6 +7,7 @@ use brush_parser::ast::{Program, SourceLocation};
 use brush_parser::{ParseError, ParserOptions, Token};
 
 use crate::diagnostic::{Diagnostic, Source, Span};
+use crate::import::CORRECT_IT;
 use crate::import::estate::File;
 
 const SIZE_LIMIT: usize = 1 << 20;
@@ -14,31 +15,25 @@ const SIZE_LIMIT: usize = 1 << 20;
 const BLOCK_LIMIT: usize = 32;
 /// How deep parentheses, or the expansions within a word, may nest. The parser backtracks over these.
 const BRACKET_LIMIT: usize = 8;
+/// How many words `[[ ]]` may hold. The parser recurses for each operator.
+const TEST_LIMIT: usize = 500;
 
 /// A text to follow.
 pub struct Script {
     pub path: PathBuf,
     source: Arc<Source>,
-    line_starts: Vec<usize>,
     /// For a text within a command, as under `eval`: the place of that command.
     pub within: Option<Span>,
 }
 
 impl Script {
     pub fn of_file(file: &File) -> Self {
-        let breaks = file.source.text().match_indices('\n').map(|(at, _)| at + 1);
-        let line_starts = [0].into_iter().chain(breaks).collect();
-        Self {
-            path: file.path.clone(),
-            source: Arc::clone(&file.source),
-            line_starts,
-            within: None,
-        }
+        Self { path: file.path.clone(), source: Arc::clone(&file.source), within: None }
     }
 
     pub fn inner(&self, at: &Span) -> Self {
         let source = Arc::clone(&self.source);
-        Self { path: self.path.clone(), source, line_starts: Vec::new(), within: Some(at.clone()) }
+        Self { path: self.path.clone(), source, within: Some(at.clone()) }
     }
 
     /// The place of a line, counted from 1, less its indentation.
@@ -46,17 +41,16 @@ impl Script {
         if let Some(within) = &self.within {
             return within.clone();
         }
-        let index = line.clamp(1, self.line_starts.len()) - 1;
-        let start = self.line_starts[index];
-        let text = self.source.text()[start..].lines().next().unwrap_or_default();
-        self.source.span(start + text.len() - text.trim_start().len()..start + text.len())
+        let line = self.source.line(line);
+        let end = line.range().end;
+        self.source.span(end - line.text().trim_start().len()..end)
     }
 
     pub fn parse(&self, text: &str) -> Result<Program, Diagnostic> {
         let refuse = |line: usize, problem: &str| {
             let message =
                 format!("cannot read {} as a shell script: {problem}", self.source.name());
-            Diagnostic::error("import-syntax", message).at(&self.span(line))
+            Diagnostic::error("import-syntax", message).at(&self.span(line)).with_help(CORRECT_IT)
         };
         if text.len() > SIZE_LIMIT {
             return Err(refuse(1, "it is larger than the limit of 1 MB"));
@@ -123,7 +117,7 @@ fn expansion_depth(text: &str) -> usize {
 
 fn past_limit(tokens: &[Token]) -> Option<(&Token, String)> {
     let (mut blocks, mut brackets) = (0_usize, 0_usize);
-    let mut starts_command = true;
+    let (mut starts_command, mut test_start) = (true, None);
     for (index, token) in tokens.iter().enumerate() {
         let text = token.to_str();
         let is_operator = matches!(token, Token::Operator(..));
@@ -134,6 +128,8 @@ fn past_limit(tokens: &[Token]) -> Option<(&Token, String)> {
                 blocks += 1
             }
             "fi" | "done" | "esac" | "}" if starts_command => blocks = blocks.saturating_sub(1),
+            "[[" if starts_command => test_start = test_start.or(Some(index)),
+            "]]" => test_start = None,
             _ => {}
         }
         let keywords =
@@ -148,6 +144,8 @@ fn past_limit(tokens: &[Token]) -> Option<(&Token, String)> {
             return Some((token, format!("its blocks nest deeper than {BLOCK_LIMIT}")));
         } else if brackets > BRACKET_LIMIT {
             return Some((token, format!("its parentheses nest deeper than {BRACKET_LIMIT}")));
+        } else if test_start.is_some_and(|start| index - start > TEST_LIMIT) {
+            return Some((token, format!("a test has more than {TEST_LIMIT} words")));
         } else if is_redirected && text.len() > 9 && text.bytes().all(|byte| byte.is_ascii_digit())
         {
             return Some((token, "this number is no file descriptor".to_owned()));
