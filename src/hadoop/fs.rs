@@ -183,9 +183,20 @@ pub struct CreateOptions {
     pub mode: Option<u16>,
     /// Replicas; by default the file system's.
     pub replication: Option<u16>,
-    /// Whether the caller can bear the file's time moving on shortly after the call, which spares
-    /// the wait for HDFS to close it.
-    pub time_may_move: bool,
+    /// What the caller can bear, to be spared the wait for HDFS to close the file.
+    pub leeway: Leeway,
+}
+
+/// How a new file may differ from one that is written and closed as it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Leeway {
+    /// In no way.
+    #[default]
+    None,
+    /// Its time may move on shortly after the call.
+    Time,
+    /// Up to a megabyte of line feeds may follow its content.
+    LineFeeds,
 }
 
 /// How a rename ended.

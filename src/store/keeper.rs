@@ -9,7 +9,7 @@ use super::folders::{folder_access, give, give_all};
 use super::{
     Doomed, Head, Note, Phase, Record, Retained, RunResult, Slot, StoreResult, Version, record,
 };
-use crate::hadoop::fs::{Content, CreateOptions, FsErrorKind, Renamed, WriteFs};
+use crate::hadoop::fs::{Content, CreateOptions, FsErrorKind, Leeway, Renamed, WriteFs};
 use crate::hadoop::path::{FsPath, Namespace};
 
 /// Changes one slot.
@@ -76,7 +76,7 @@ impl Keeper<'_> {
     }
 
     async fn write(&self, path: &FsPath, bytes: Vec<u8>) -> StoreResult<()> {
-        let options = CreateOptions { time_may_move: true, ..CreateOptions::default() };
+        let options = CreateOptions { leeway: Leeway::Time, ..CreateOptions::default() };
         Ok(self.fs.create_file(path, Content::Bytes(bytes.into()), options).await?)
     }
 

@@ -5,6 +5,7 @@
 //! each use touches its `HASH` folder instead.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use futures::future::try_join_all;
@@ -25,7 +26,6 @@ pub const PRIVATE: u16 = 0o700;
 const FOLDER: &str = "rjob-uploads";
 const KEPT_UNUSED_MS: i64 = 7 * 24 * 60 * 60 * 1000;
 const CONCURRENT_FILES: usize = 16;
-const SMALL_BYTES: u64 = 64 << 10;
 
 /// The folder below which `setup`'s user stages jobs. Application masters work it out the same way.
 pub fn staging_root(setup: &Setup) -> Result<FsPath, Diagnostic> {
@@ -86,7 +86,7 @@ pub fn check_unchanged(file: &LocalFile) -> Result<(), Diagnostic> {
 pub fn widely_read(setup: &Setup) -> CreateOptions {
     let replication = setup.site.get("mapreduce.client.submit.file.replication");
     let replication = replication.and_then(|count| count.trim().parse().ok()).unwrap_or(10);
-    CreateOptions { mode: Some(0o644), replication: Some(replication), time_may_move: false }
+    CreateOptions { mode: Some(0o644), replication: Some(replication), ..CreateOptions::default() }
 }
 
 /// One command's uploads. However many jobs ship a file, it is looked for, and sent, once.
@@ -160,28 +160,20 @@ impl Uploads {
     ) -> Result<(), Diagnostic> {
         let Some(members) = &file.members else {
             self.fs.create_dirs(folder, Some(PRIVATE)).await?;
-            // From memory, a write that the DataNode stalls can be raced by another.
-            let small =
-                (file.size <= SMALL_BYTES).then(|| std::fs::read(&file.path).ok()).flatten();
-            let streamed = || Content::LocalFile(file.path.clone());
-            let content = small.map_or_else(streamed, |bytes| Content::Bytes(bytes.into()));
-            return self.send_file(content, draft.clone()).await;
+            return self.send_file(file.path.clone(), draft.clone()).await;
         };
         let parents = members.iter().filter_map(|member| draft.join(member).parent());
         let parents: Vec<_> = parents.chain([draft.clone()]).unique().collect();
         for batch in parents.chunks(CONCURRENT_FILES) {
             try_join_all(batch.iter().map(|path| self.fs.create_dirs(path, Some(PRIVATE)))).await?;
         }
-        // Streamed, since a raced write can change the time of its folder afterwards.
-        let send = |member: &String| {
-            self.send_file(Content::LocalFile(file.path.join(member)), draft.join(member))
-        };
+        let send = |member: &String| self.send_file(file.path.join(member), draft.join(member));
         try_join_all(members.iter().map(send)).await.map(drop)
     }
 
-    async fn send_file(&self, content: Content, to: FsPath) -> Result<(), Diagnostic> {
+    async fn send_file(&self, from: PathBuf, to: FsPath) -> Result<(), Diagnostic> {
         let _turn = self.senders.acquire().await;
-        Ok(self.fs.create_file(&to, content, self.options).await?)
+        Ok(self.fs.create_file(&to, Content::LocalFile(from), self.options).await?)
     }
 }
 

@@ -18,7 +18,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::Run;
 use crate::hadoop::connection::Connection;
 use crate::hadoop::environment::Environment;
-use crate::hadoop::fs::{Content, CreateOptions};
+use crate::hadoop::fs::{Content, CreateOptions, Leeway};
 use crate::store::Runner;
 
 /// The file in a run's home that holds the id of its process group.
@@ -88,7 +88,7 @@ impl Trace {
         let note = serde_json::to_vec(&unstarted.trace.note)
             .map_err(|error| cannot("record", unstarted.trace.home(), &error.into()))?;
         let (path, note) = (run.folder.root.join(NOTE), Content::Bytes(note.into()));
-        let options = CreateOptions { time_may_move: true, ..CreateOptions::default() };
+        let options = CreateOptions { leeway: Leeway::Time, ..CreateOptions::default() };
         connection.fs.create_file(&path, note, options).await?;
         Ok(unstarted)
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::diagnostic::Diagnostic;
 use crate::hadoop::connection::{Connection, Setup};
-use crate::hadoop::fs::{Content, CreateOptions, FileStatus, WriteFs};
+use crate::hadoop::fs::{Content, CreateOptions, FileStatus, Leeway, WriteFs};
 use crate::hadoop::path::FsPath;
 use crate::hadoop::splits::Splits;
 use crate::hadoop::yarn::job_id;
@@ -41,9 +41,11 @@ impl StagingFolder {
         Ok(self.fs.delete(&self.path).await?)
     }
 
-    /// Writes a file that a NodeManager will fetch, and whose time it will check.
+    /// Writes a file that a NodeManager will fetch, and whose time it will check. Line feeds at
+    /// its end must mean nothing.
     pub async fn write_resource(&self, name: &str, text: String) -> Result<FileStatus, Diagnostic> {
-        let options = CreateOptions { mode: Some(0o644), ..CreateOptions::default() };
+        let options =
+            CreateOptions { mode: Some(0o644), replication: None, leeway: Leeway::LineFeeds };
         let path = self.path.join(name);
         self.fs.create_file(&path, Content::Bytes(text.into()), options).await?;
         uploads::existing(&*self.fs, &path).await
@@ -52,7 +54,7 @@ impl StagingFolder {
     /// Writes job.split and job.splitmetainfo, which the master and its maps read in place.
     pub async fn write_splits(&self, splits: &Splits, setup: &Setup) -> Result<(), Diagnostic> {
         let (bodies, index) = splits.encode(&setup.namespace);
-        let for_maps = CreateOptions { time_may_move: true, ..uploads::widely_read(setup) };
+        let for_maps = CreateOptions { leeway: Leeway::Time, ..uploads::widely_read(setup) };
         let for_master = CreateOptions { replication: None, ..for_maps };
         let write = |name: &'static str, bytes: Vec<u8>, options| async move {
             self.fs.create_file(&self.path.join(name), Content::Bytes(bytes.into()), options).await

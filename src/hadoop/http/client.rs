@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
-use futures::TryStreamExt as _;
+use bytes::Bytes;
+use futures::{StreamExt as _, TryStreamExt as _, stream};
 use reqwest::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, COOKIE, WWW_AUTHENTICATE};
 use reqwest::{Body, Certificate, Method, NoProxy, Proxy, RequestBuilder, Response, redirect};
 use tokio_util::io::ReaderStream;
@@ -20,6 +21,7 @@ use crate::hadoop::site::Site;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 const UPLOAD_CHUNK: usize = 128 << 10;
+const BINARY: &str = "application/octet-stream";
 
 /// How this machine gets to a cluster, and how long it waits for it.
 #[derive(Clone)]
@@ -44,6 +46,7 @@ impl Network {
             written.parse().map(|n: u16| Duration::from_secs(n.max(1).into())).map_err(|_| {
                 let message = format!("{name} is `{written}`, which is not a number of seconds");
                 Diagnostic::error("invalid-target", message)
+                    .with_help("write a whole number, such as 60")
             })
         };
         Ok(Self {
@@ -99,7 +102,10 @@ fn proxies(environment: &Environment) -> Result<Vec<Proxy>, Diagnostic> {
             _ => Proxy::all(url),
         };
         // The value is not quoted, as it may hold a password.
-        let invalid = |_| Diagnostic::error("invalid-target", format!("${name} is not a URL"));
+        let invalid = |_| {
+            Diagnostic::error("invalid-target", format!("${name} is not a URL"))
+                .with_help("write it as http://host:port, or unset it")
+        };
         proxies.push(proxy.map_err(invalid)?.no_proxy(exceptions.clone()));
     }
     Ok(proxies)
@@ -114,6 +120,8 @@ pub enum Payload<'a> {
     Json(&'a serde_json::Value),
     /// A file's content.
     Upload(&'a Content),
+    /// A file's content, whose end is told only this long after its last byte.
+    Lingering(&'a Bytes, Duration),
 }
 
 /// One request to one server.
@@ -225,7 +233,7 @@ impl Client {
 async fn send(request: RequestBuilder, exchange: &Exchange<'_>) -> Result<Response, Failure> {
     let moved = Arc::new(AtomicBool::new(false));
     let binary = |request: RequestBuilder, length: u64| {
-        request.header(CONTENT_TYPE, "application/octet-stream").header(CONTENT_LENGTH, length)
+        request.header(CONTENT_TYPE, BINARY).header(CONTENT_LENGTH, length)
     };
     let request = match exchange.payload {
         Payload::Empty if exchange.kind == Kind::Hdfs && exchange.method == Method::GET => request,
@@ -235,6 +243,16 @@ async fn send(request: RequestBuilder, exchange: &Exchange<'_>) -> Result<Respon
         Payload::Json(json) => request.json(json).timeout(exchange.wait * 10),
         Payload::Upload(Content::Bytes(bytes)) => {
             binary(request, bytes.len() as u64).body(bytes.clone())
+        }
+        Payload::Lingering(bytes, pause) => {
+            // In pieces, so that the pause starts once the network has taken the last.
+            let pieces: Vec<_> = bytes.chunks(UPLOAD_CHUNK).map(|it| bytes.slice_ref(it)).collect();
+            let end = stream::once(async move {
+                tokio::time::sleep(pause).await;
+                Bytes::new()
+            });
+            let body = stream::iter(pieces).chain(end).map(Ok::<_, std::convert::Infallible>);
+            request.header(CONTENT_TYPE, BINARY).body(Body::wrap_stream(body))
         }
         Payload::Upload(Content::LocalFile(path)) => {
             let unreadable =

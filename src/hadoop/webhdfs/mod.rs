@@ -19,7 +19,7 @@ use super::fs::{
     Access, BlockLocation, ByteStream, Content, CreateOptions, FileStatus, FsError, FsErrorKind,
     FsResult, ReadFs, Renamed, WriteFs,
 };
-use super::http::{HttpError, Request, Service, encode};
+use super::http::{HttpError, Payload, Request, Service, encode};
 use super::path::FsPath;
 
 const PREFIX: &str = "/webhdfs/v1";
@@ -111,32 +111,6 @@ impl WebHdfs {
         Ok(reply.map(|reply| reply.file_status))
     }
 
-    async fn list_in_pages(&self, path: &FsPath) -> FsResult<Option<Vec<reply::Status>>> {
-        let mut statuses: Vec<reply::Status> = Vec::new();
-        loop {
-            let first_page = request(Method::GET, path, "LISTSTATUS_BATCH");
-            let page = match statuses.last().map(|last| &last.path_suffix) {
-                None => first_page,
-                Some(name) if !is_padded(name) => first_page.with("startafter", name),
-                // HttpFS would trim the name, and go on from another place.
-                Some(_) => {
-                    let whole = request(Method::GET, path, "LISTSTATUS");
-                    let whole: Option<reply::Many> = self.ask("list", path, &whole).await?;
-                    return Ok(whole.map(|whole| whole.file_statuses.file_status));
-                }
-            };
-            let Some(batch) = self.ask::<reply::Batch>("list", path, &page).await? else {
-                return Ok(None);
-            };
-            let page = batch.directory_listing.partial_listing.file_statuses.file_status;
-            let is_last = batch.directory_listing.remaining_entries == 0 || page.is_empty();
-            statuses.extend(page);
-            if is_last {
-                return Ok(Some(statuses));
-            }
-        }
-    }
-
     async fn change(&self, action: &'static str, path: &FsPath, request: Request) -> FsResult<()> {
         self.service.text(&request).await.map(drop).map_err(|error| failed(action, path, error))
     }
@@ -160,8 +134,12 @@ impl ReadFs for WebHdfs {
     }
 
     async fn list(&self, path: &FsPath) -> FsResult<Option<Vec<FileStatus>>> {
-        let Some(statuses) = self.list_in_pages(path).await? else { return Ok(None) };
-        let mut entries: Vec<_> = statuses.into_iter().map(|status| status.below(path)).collect();
+        let request = request(Method::GET, path, "LISTSTATUS");
+        let Some(reply) = self.ask::<reply::Many>("list", path, &request).await? else {
+            return Ok(None);
+        };
+        let statuses = reply.file_statuses.file_status.into_iter();
+        let mut entries: Vec<_> = statuses.map(|status| status.below(path)).collect();
         // HDFS compares signed bytes, which puts non-ASCII names first.
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(Some(entries))
@@ -170,7 +148,7 @@ impl ReadFs for WebHdfs {
     async fn open(&self, path: &FsPath) -> FsResult<ByteStream> {
         let (transfer, request) = (&Transfer::default(), &request(Method::GET, path, "OPEN"));
         let opened = self.service.retry(false, |mut attempt| async move {
-            Ok((transfer.run(&mut attempt, request.clone(), None).await?, attempt))
+            Ok((transfer.run(&mut attempt, request.clone(), Payload::Empty).await?, attempt))
         });
         let (response, attempt) = opened.await.map_err(|error| failed("read", path, error))?;
         // A broken stream is not resumed: by then the name could belong to another file.
@@ -186,7 +164,7 @@ impl ReadFs for WebHdfs {
     async fn read(&self, path: &FsPath) -> FsResult<Option<Vec<u8>>> {
         let (transfer, request) = (&Transfer::default(), &request(Method::GET, path, "OPEN"));
         let whole = self.service.retry(false, |mut attempt| async move {
-            let response = transfer.run(&mut attempt, request.clone(), None).await?;
+            let response = transfer.run(&mut attempt, request.clone(), Payload::Empty).await?;
             Ok(Vec::from(attempt.body(response).await?))
         });
         absent_as_none(whole.await).map_err(|error| failed("read", path, error))
@@ -279,11 +257,6 @@ impl WriteFs for WebHdfs {
 
 fn request(method: Method, path: &FsPath, op: &str) -> Request {
     Request::new(method, format!("{PREFIX}{}", encode(path.as_str()))).with("op", op)
-}
-
-/// Whether Java's `trim` would change `name`.
-fn is_padded(name: &str) -> bool {
-    name.trim_matches(|character| character <= ' ') != name
 }
 
 /// A whole ACL: the entries that HDFS keeps in the mode, and those beyond it.

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use reqwest::Method;
 
-use super::{WebHdfs, failed, is_absent, is_padded, request};
+use super::{WebHdfs, failed, is_absent, request};
 use crate::hadoop::fs::{FsError, FsErrorKind, FsResult, Renamed};
 use crate::hadoop::path::FsPath;
 
@@ -41,7 +41,8 @@ pub(super) async fn rename(hdfs: &WebHdfs, from: &FsPath, to: &FsPath) -> FsResu
 
 async fn send(hdfs: &WebHdfs, from: &FsPath, to: &FsPath) -> FsResult<Answer> {
     // HttpFS trims its parameters, so a slash shields a name that ends in a space.
-    let destination = if is_padded(to.name()) { format!("{to}/") } else { to.to_string() };
+    let is_padded = to.name().ends_with(|character| character <= ' ');
+    let destination = if is_padded { format!("{to}/") } else { to.to_string() };
     let request = request(Method::PUT, from, "RENAME")
         .with("destination", destination)
         .with("renameoptions", "NONE");

@@ -24,22 +24,9 @@ pub(super) struct Many {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-pub(super) struct Batch {
-    pub directory_listing: Page,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Page {
-    pub partial_listing: Many,
-    pub remaining_entries: u64,
-}
-
-#[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Status {
-    pub path_suffix: String,
+    path_suffix: String,
     pub file_id: Option<u64>,
     pub length: u64,
     r#type: Type,

@@ -7,7 +7,6 @@ use reqwest::{Response, StatusCode};
 use url::Url;
 
 use super::PREFIX;
-use crate::hadoop::fs::Content;
 use crate::hadoop::http::{Attempt, Failure, Payload, Request, Retry};
 
 /// What the tries of one read or write pass on to each other.
@@ -18,25 +17,24 @@ pub(super) struct Transfer {
 }
 
 impl Transfer {
-    /// Takes both steps of `request`, which uploads `content` if there is any.
+    /// Takes both steps of `request`, the second of them with `payload`.
     pub(super) async fn run(
         &self,
         attempt: &mut Attempt,
         request: Request,
-        content: Option<&Content>,
+        payload: Payload<'_>,
     ) -> Result<Response, Failure> {
         let first = self.first_step(attempt, &request).await?;
         if first.status() != StatusCode::TEMPORARY_REDIRECT {
             // HttpFS serves a read at once.
-            return match (attempt.success(first)?, content) {
-                (response, None) => Ok(response),
-                (_, Some(_)) => Err(attempt.unexpected(&"it names no DataNode")),
+            return match (attempt.success(first)?, payload) {
+                (response, Payload::Empty) => Ok(response),
+                _ => Err(attempt.unexpected(&"it names no DataNode")),
             };
         }
         let url = location(&first, &request);
         let url = url.ok_or_else(|| attempt.unexpected(&"its redirect is not a URL"))?;
         attempt.hand_over();
-        let payload = content.map_or(Payload::Empty, Payload::Upload);
         // HttpFS redirects to itself, by a name that need not be its proxy's.
         if url.query_pairs().any(|(name, value)| name == "data" && value == "true") {
             let response = attempt.send(&request.with("data", true), payload).await?;

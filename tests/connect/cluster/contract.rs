@@ -2,7 +2,7 @@
 
 use futures::TryStreamExt as _;
 use futures::future::try_join_all;
-use rjob::hadoop::fs::{Access, Content, CreateOptions, FsErrorKind, Renamed, WriteFs};
+use rjob::hadoop::fs::{Access, Content, CreateOptions, FsErrorKind, Leeway, Renamed, WriteFs};
 use rjob::hadoop::path::FsPath;
 
 use crate::support::unique;
@@ -97,7 +97,7 @@ async fn absence(fs: &dyn WriteFs) {
 async fn files(fs: &dyn WriteFs) {
     let root = folder(fs).await;
     let (small, large) = (root.join("small"), root.join("large"));
-    let options = CreateOptions { mode: Some(0o600), replication: Some(2), time_may_move: true };
+    let options = CreateOptions { mode: Some(0o600), replication: Some(2), leeway: Leeway::Time };
     fs.create_file(&small, bytes("first"), options).await.unwrap();
     fs.create_file(&small, bytes("second"), CreateOptions::default()).await.unwrap();
     assert_eq!(text(fs, &small).await, "first");

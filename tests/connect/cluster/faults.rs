@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures::future::try_join_all;
 use rjob::hadoop::connection::{ClusterSpec, SecretRef};
-use rjob::hadoop::fs::{CreateOptions, FsErrorKind, WriteFs};
+use rjob::hadoop::fs::{CreateOptions, FsErrorKind, Leeway, WriteFs};
 
 use super::contract::{bytes, folder, names, text};
 use super::shared::{by_site_files, urls};
@@ -29,10 +29,9 @@ fn has_password(seen: &Seen) -> bool {
 }
 
 #[tokio::test]
-async fn a_listing_costs_one_request_a_page() {
+async fn a_listing_of_several_pages_costs_one_request() {
     let direct = by_site_files(Cluster::shared(), &[]).await.fs;
     let root = folder(&*direct).await;
-    // The first page ends at a name that needs encoding.
     let mut expected: Vec<_> = (0..1001).map(|n| format!("{n:04} +&é")).collect();
     expected.push("é".to_owned());
     let paths: Vec<_> = expected.iter().map(|name| root.join(name)).collect();
@@ -40,7 +39,7 @@ async fn a_listing_costs_one_request_a_page() {
     let (proxy, fs) = proxied(&[]).await;
     proxy.take_requests();
     assert_eq!(names(&*fs, &root).await, expected);
-    assert_eq!(proxy.take_requests().len(), 2);
+    assert_eq!(proxy.take_requests().len(), 1);
     assert_eq!(fs.list(&root.join("absent")).await.unwrap(), None);
     assert_eq!(proxy.take_requests().len(), 1);
 }
@@ -69,13 +68,24 @@ async fn a_write_survives_a_fault_at_each_request() {
 }
 
 #[tokio::test]
-async fn distance_is_not_taken_for_a_stalled_write() {
-    let proxy = Proxy::start(Cluster::shared());
-    proxy.rule(|_| Action::Delay(crate::support::millis(50)));
-    let fs = connect(urls("ann", |daemon| proxy.url(daemon)), &[]).await.fs;
-    let file = folder(&*fs).await.join("far");
-    fs.create_file(&file, bytes("far"), CreateOptions::default()).await.unwrap();
-    assert_eq!(proxy.requests().iter().filter(|seen| seen.daemon == Daemon::DataNode).count(), 1);
+async fn a_file_is_not_padded_from_afar_nor_where_the_site_refuses_it() {
+    let options = CreateOptions { leeway: Leeway::LineFeeds, ..CreateOptions::default() };
+    let far = Proxy::start(Cluster::shared());
+    far.rule(|_| Action::Delay(crate::support::millis(50)));
+    let strict = Proxy::start(Cluster::shared());
+    strict.rule(|seen| match seen.parameter("blocksize") {
+        Some(_) if seen.daemon == Daemon::DataNode => {
+            Action::Answer(Reply::exception(403, "IOException", "block size is less than minimum"))
+        }
+        _ => Action::Pass,
+    });
+    for proxy in [far, strict] {
+        let fs = connect(urls("ann", |daemon| proxy.url(daemon)), &[]).await.fs;
+        let root = folder(&*fs).await;
+        fs.create_file(&root.join("a"), bytes("plain"), options).await.unwrap();
+        assert_eq!(text(&*fs, &root.join("a")).await, "plain");
+        assert_eq!(names(&*fs, &root).await, ["a"]);
+    }
 }
 
 #[tokio::test]
@@ -85,7 +95,7 @@ async fn a_failed_read_is_never_absence() {
     for (status, body, kind) in [
         (404, "<html><title>404 Not Found</title></html>", FsErrorKind::Other),
         (200, "<html>Please sign in</html>", FsErrorKind::Other),
-        (200, r#"{"DirectoryListing":{"partialListing":"#, FsErrorKind::Other),
+        (200, r#"{"FileStatuses":{"FileStatus":["#, FsErrorKind::Other),
         (302, "", FsErrorKind::Other),
         (503, "", FsErrorKind::Unavailable),
     ] {

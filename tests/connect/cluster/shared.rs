@@ -2,7 +2,7 @@
 
 use futures::future::try_join_all;
 use rjob::hadoop::connection::{ClusterSpec, Connection};
-use rjob::hadoop::fs::{Content, CreateOptions, FsErrorKind};
+use rjob::hadoop::fs::{Content, CreateOptions, FsErrorKind, Leeway};
 use rjob::hadoop::path::FsPath;
 
 use super::contract::{self, bytes, folder};
@@ -84,13 +84,15 @@ async fn a_written_file_is_whole_and_its_time_is_final() {
     let root = folder(&*fs).await;
     let mut statuses = Vec::new();
     for round in 0..4 {
-        let writes = [false, false, true, true].into_iter().enumerate().map(async |(n, early)| {
-            let path = root.join(&format!("{round}-{n}"));
-            let options = CreateOptions { time_may_move: early, ..CreateOptions::default() };
+        let writes = [Leeway::None, Leeway::Time, Leeway::LineFeeds].map(async |leeway| {
+            let path = root.join(&format!("{round}-{leeway:?}"));
+            let options = CreateOptions { leeway, ..CreateOptions::default() };
             fs.create_file(&path, bytes(path.as_str()), options).await?;
             let status = fs.status(&path).await;
-            assert_eq!(contract::text(&*fs, &path).await, path.as_str());
-            status.map(|status| status.filter(|_| !early))
+            let text = contract::text(&*fs, &path).await;
+            let padding = if leeway == Leeway::LineFeeds { &['\n'][..] } else { &[] };
+            assert_eq!(text.trim_end_matches(padding), path.as_str());
+            status.map(|status| status.filter(|_| leeway != Leeway::Time))
         });
         statuses.extend(try_join_all(writes).await.unwrap().into_iter().flatten());
     }
