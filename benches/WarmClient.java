@@ -1,6 +1,7 @@
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.io.OutputStream;
+import java.security.PrivilegedExceptionAction;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -10,8 +11,14 @@ import java.util.concurrent.Future;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.streaming.StreamJob;
 import org.apache.hadoop.util.ToolRunner;
+import org.apache.hadoop.yarn.api.ApplicationMasterProtocol;
+import org.apache.hadoop.yarn.api.protocolrecords.RegisterApplicationMasterRequest;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.client.ClientRMProxy;
+import org.apache.hadoop.yarn.client.api.YarnClient;
 
 /**
  * Hadoop's client in a JVM that stays up. Each line of stdin is an order, carried out COUNT times on
@@ -20,6 +27,7 @@ import org.apache.hadoop.util.ToolRunner;
  * <pre>
  * COUNT THREADS stream ARGUMENT...
  * COUNT THREADS create PATH [LINE]
+ * COUNT THREADS register APPLICATION...
  * </pre>
  */
 public class WarmClient {
@@ -38,6 +46,8 @@ public class WarmClient {
         String[] words = head[3].replace("%d", "" + n).split(" ");
         if (head[2].equals("stream")) {
           tasks.add(() -> ToolRunner.run(new Configuration(site), new StreamJob(), words));
+        } else if (head[2].equals("register")) {
+          tasks.add(() -> register(site, words));
         } else {
           tasks.add(() -> create(fs, words));
         }
@@ -54,6 +64,24 @@ public class WarmClient {
       }
       System.out.println("seconds " + seconds);
     }
+  }
+
+  /** Registers as the master of unmanaged applications, which are running from then on. */
+  private static int register(Configuration site, String[] applications) throws Exception {
+    PrivilegedExceptionAction<?> register =
+        () ->
+            ClientRMProxy.createRMProxy(site, ApplicationMasterProtocol.class)
+                .registerApplicationMaster(RegisterApplicationMasterRequest.newInstance("", 0, ""));
+    try (YarnClient yarn = YarnClient.createYarnClient()) {
+      yarn.init(site);
+      yarn.start();
+      for (String id : applications) {
+        UserGroupInformation master = UserGroupInformation.createRemoteUser(id);
+        master.addToken(yarn.getAMRMToken(ApplicationId.fromString(id)));
+        master.doAs(register);
+      }
+    }
+    return 0;
   }
 
   private static int create(FileSystem fs, String[] pathAndLine) throws Exception {

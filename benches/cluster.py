@@ -81,11 +81,22 @@ class Cluster:
         return sorted(found.get("app", []), key=lambda app: -app["startedTime"])
 
     @contextlib.contextmanager
+    def tidied(self) -> Iterator[None]:
+        """Kills the benchmark's applications afterwards."""
+        try:
+            yield
+        finally:
+            while live := self.applications(LIVE):
+                for app in live:
+                    self.yarn("PUT", f"apps/{app['id']}/state", body={"state": "KILLED"})
+                time.sleep(0.2)
+
+    @contextlib.contextmanager
     def held(self) -> Iterator[None]:
         """Fills the queue's share for application masters with sleepers, so that submitted jobs wait
-        and take no processor time from the client that is being timed. Kills them all afterwards."""
+        and take no processor time from the client that is being timed."""
         total = self.yarn("GET", "metrics")["clusterMetrics"]["totalMB"]
-        try:
+        with self.tidied():
             for memory in [4096] * (total // 4096) + [1536] * 2:
                 sleeper = {
                     "application-id": self.yarn("POST", "apps/new-application")["application-id"],
@@ -97,11 +108,6 @@ class Cluster:
                 self.yarn("POST", "apps", body=sleeper)
             time.sleep(2)
             yield
-        finally:
-            while live := self.applications(LIVE):
-                for app in live:
-                    self.yarn("PUT", f"apps/{app['id']}/state", body={"state": "KILLED"})
-                time.sleep(0.2)
 
     def warm(self, order: str, count: int = 1, threads: int = 1) -> Sample:
         """Gives an order to WarmClient.java, which is started on first use."""
@@ -138,12 +144,15 @@ class Proxy:
 
     def __init__(self, cluster: Cluster, delay: float) -> None:
         self.cluster, self.delay = cluster, delay
+        # What is replaced on the way, either way. Equal lengths keep Content-Length true.
+        self.edits: dict[bytes, bytes] = {}
         self.requests = 0
         self.ports: dict[str, int] = {}
         loop = asyncio.new_event_loop()
         threading.Thread(target=loop.run_forever, daemon=True).start()
         for daemon in cluster.ports:
             self.ports[daemon] = asyncio.run_coroutine_threadsafe(self.serve(daemon), loop).result()
+        self.edits[b":%d/" % cluster.ports["datanode"]] = b":%d/" % self.ports["datanode"]
         self.target = (
             f"[targets.test]\ndefault = true\nuser = '{getpass.getuser()}'\n"
             f"webhdfs = 'http://localhost:{self.ports['namenode']}'\n"
@@ -159,14 +168,12 @@ class Proxy:
         return int(server.sockets[0].getsockname()[1])
 
     async def relay(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        # Ports of equal length keep Content-Length true.
-        direct, proxied = (
-            b":%d/" % ports["datanode"] for ports in (self.cluster.ports, self.ports)
-        )
         with contextlib.closing(writer), contextlib.suppress(ConnectionError):
             while data := await reader.read(1 << 16):
                 if data.startswith((b"GET /", b"PUT /", b"POST /", b"DELETE /")):
                     self.requests += 1
                     await asyncio.sleep(self.delay)
-                writer.write(data.replace(direct, proxied))
+                for old, new in self.edits.items():
+                    data = data.replace(old, new)
+                writer.write(data)
                 await writer.drain()

@@ -1,6 +1,5 @@
 """The cases that need a cluster."""
 
-import json
 import os
 import signal
 import subprocess
@@ -16,6 +15,8 @@ from samples import CAT, PROJECT, fleet, job
 COLD = "`mapred streaming`"
 WARM = "Hadoop's client, warm"
 MOST_BYTES = 40 * MB
+# Before each submission, so that it does not wait for the DataNode to close the last one's files.
+REST_SECONDS = 0.5
 
 
 def streaming_options(source: str, output: str) -> str:
@@ -25,11 +26,13 @@ def streaming_options(source: str, output: str) -> str:
 
 def mapred_streaming(bench: Bench, cluster: Cluster, source: str, *options: str) -> Sample:
     words = streaming_options(source, cluster.folder()).split()
+    time.sleep(REST_SECONDS)
     return bench.run(["mapred", "streaming", *words, *options], cluster.env)
 
 
 def warm_submit(cluster: Cluster, source: str, count: int = 1, threads: int = 1) -> Sample:
     options = streaming_options(source, f"{cluster.folder()}-%d")
+    time.sleep(REST_SECONDS)
     return cluster.warm(f"stream {options} -background", count, threads)
 
 
@@ -46,6 +49,7 @@ def submit(
     jobs = fleet("job", count, source, f"{cluster.folder()}-%d", kind)
     bench.write("rjob.toml", PROJECT + (target or cluster.target) + jobs)
     before = {app["id"] for app in cluster.applications(LIVE)}
+    time.sleep(REST_SECONDS)
     sample = bench.rjob("apply --yes --no-wait")
     if len({app["id"] for app in cluster.applications(LIVE)} - before) != count:
         raise CaseError(f"rjob did not submit {counted(count, 'job')}")
@@ -63,10 +67,10 @@ def submit_one(bench: Bench, cluster: Cluster) -> Iterator[Row]:
     with cluster.held():
         warm_up(cluster, source)
         submit(bench, cluster, source)
-        ours = median(lambda: submit(bench, cluster, source), most_runs=15)
-        cold = median(lambda: mapred_streaming(bench, cluster, source, "-background"))
+        ours = median(lambda: submit(bench, cluster, source), least_runs=15)
+        cold = median(lambda: mapred_streaming(bench, cluster, source, "-background"), least_runs=7)
         yield Row("Submit 1 job", ours, COLD, cold, 10, MOST_BYTES)
-        warm = median(lambda: warm_submit(cluster, source), most_runs=15)
+        warm = median(lambda: warm_submit(cluster, source), least_runs=15)
         yield Row("Submit 1 job", ours, WARM, warm, 2)
 
 
@@ -122,9 +126,9 @@ def many_files(bench: Bench, cluster: Cluster) -> Iterator[Row]:
         source = cluster.folder()
         cluster.create(f"{source}/part-%d", count, line)
         warm_submit(cluster, source, count=2)
-        ours = median(lambda: submit(bench, cluster, source))
+        ours = median(lambda: submit(bench, cluster, source), least_runs=5)
         case = f"Submit 1 job over {counted(count, 'small file' if line else 'empty file')}"
-        return Row(case, ours, WARM, median(lambda: warm_submit(cluster, source)), 2)
+        return Row(case, ours, WARM, median(lambda: warm_submit(cluster, source), least_runs=5), 2)
 
     with cluster.held():
         warm_up(cluster, small_input(cluster))
@@ -174,29 +178,42 @@ def far_away(bench: Bench, cluster: Cluster) -> Iterator[Row]:
         yield measure(bench.scaled(100))
 
 
+def start_without_masters(bench: Bench, cluster: Cluster, proxy: Proxy, count: int) -> None:
+    """One node cannot hold hundreds of masters. So the jobs become unmanaged applications on their
+    way to the ResourceManager, and one JVM registers for them all."""
+    kind = b'"application-type":"MAPREDUCE"'
+    proxy.edits[kind] = b'"unmanaged-AM":true'.ljust(len(kind))
+    submit(bench, cluster, small_input(cluster), count, target=proxy.target)
+    cluster.warm(f"register {' '.join(app['id'] for app in cluster.applications(LIVE))}")
+    time.sleep(1)
+    if len(cluster.applications("RUNNING")) != count:
+        raise CaseError("the jobs are not all running")
+
+
 def watch(bench: Bench, cluster: Cluster) -> Iterator[Row]:
-    source, proxy, count = small_input(cluster), Proxy(cluster, delay=0), bench.scaled(500)
-    with cluster.held():
-        submit(bench, cluster, source, count)
-        manifest = (bench.folder / "rjob.toml").read_text()
-        bench.write("rjob.toml", manifest.replace(cluster.target, proxy.target))
-        bench.rjob("plan --format json")
-        if {job["action"] for job in json.loads(bench.stdout.read_text())["jobs"]} != {"attach"}:
-            raise CaseError("the jobs are not all under way")
-        command = [str(bench.binary), "apply", "--yes", f"--parallel={count}"]
+    proxy, count = Proxy(cluster, delay=0), bench.scaled(500)
+    with cluster.tidied():
+        start_without_masters(bench, cluster, proxy, count)
+        command = [str(bench.binary), "apply", "--yes"]
         quiet = subprocess.DEVNULL
         with subprocess.Popen(command, cwd=bench.folder, stdout=quiet, stderr=quiet) as apply:
-            # The first seconds go to planning and attaching.
-            time.sleep(10)
-            before, seconds = proxy.requests, 5
+            # The first seconds go to attaching, and rjob leaves young masters alone.
+            time.sleep(15)
+            before, seconds = proxy.requests, 20
             time.sleep(seconds)
             rate = (proxy.requests - before) / seconds
             if apply.poll() is not None:
-                raise CaseError("apply ended while its jobs were queued")
+                raise CaseError("apply ended while its jobs were running")
             apply.send_signal(signal.SIGINT)
-        case = f"Watch {counted(count, 'queued job')}: the time between requests"
+        case = f"Watch {counted(count, 'running job')}: the time between requests"
         yield Row(f"{case} ({rate:.1f} a second)", Sample(1 / max(rate, 1 / seconds)))
-        yield Row(f"`kill`, {counted(count, 'job')}", bench.rjob("kill job --yes"))
+
+        started = time.time()
+        whole = bench.rjob("kill --yes")
+        stopped = max(app["finishedTime"] for app in cluster.applications("KILLED")) / 1000
+        case = f"`kill`, {counted(count, 'job')}"
+        yield Row(f"{case}: until all have stopped", Sample(stopped - started))
+        yield Row(f"{case}: until all are recorded", whole)
 
 
 CASES: dict[str, Callable[[Bench, Cluster], Iterator[Row]]] = {

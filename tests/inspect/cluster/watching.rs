@@ -120,6 +120,38 @@ fn a_drivers_jobs_show_as_its_progress_and_end_with_it() {
 }
 
 #[test]
+fn many_running_jobs_cost_a_few_requests_a_second() {
+    let cluster = Cluster::shared();
+    let proxy = Proxy::start(cluster);
+    // One node cannot run so many masters, so the listing says that they run and move on.
+    proxy.rule(|seen| match seen.path().ends_with("/apps") {
+        true => Action::edit_json(|reply| {
+            for app in reply["apps"]["app"].as_array_mut().unwrap() {
+                app["state"] = json!("RUNNING");
+                app["elapsedTime"] = json!(60_000);
+                app["progress"] = json!(fastrand::u8(..100));
+            }
+        }),
+        false => Action::Pass,
+    });
+    let client = Client::new(&proxy.target());
+    let runs = [(); 40].map(|()| client.run(&idle_application(cluster, &[])));
+    let all_run = || {
+        let states = runs.iter().map(|run| client.state(run).unwrap());
+        states.filter(|state| matches!(state, RunState::Live(it) if it.running)).count() == 40
+    };
+    wait_until("news of every job", all_run);
+
+    proxy.take_requests();
+    let start = std::time::Instant::now();
+    let asked = |path: &str| proxy.requests().iter().filter(|it| it.path().contains(path)).count();
+    wait_until("questions to masters", || all_run() && asked("/proxy/") >= 6);
+    // One listing and two masters a second, and some that were on their way at either end.
+    assert!(asked("") as f64 <= 3.0 * start.elapsed().as_secs_f64() + 8.0, "{}", asked(""));
+    runs.iter().for_each(|run| cluster.kill(&run.0.id));
+}
+
+#[test]
 fn lists_of_one_and_bare_roots_are_read() {
     let proxy = Proxy::start(Cluster::shared());
     let client = Client::new(&proxy.target());
