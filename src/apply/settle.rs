@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::watch::{OwnRun, Verdict, Watch};
 use super::{Event, Outcome};
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::Diagnostics;
 use crate::engine::{Report, Run};
 use crate::hadoop::path::FsPath;
 use crate::job::mask;
@@ -76,8 +76,7 @@ impl Watch<'_> {
             },
         };
         let Some(handle) = &record.run else {
-            let message = format!("the record of {} names no run", version.id);
-            return Err(Diagnostic::error("record-damaged", message).into());
+            return Err(self.slot.damaged_record(&version.id, "names no run").into());
         };
         let folder = &self.slot.run_folder(&version.id, record, keeper.namespace);
         let run = Run { handle, folder };

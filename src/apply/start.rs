@@ -131,7 +131,8 @@ impl Applier<'_> {
         };
         let make_folders =
             async { Ok(self.folders.prepare(keeper.fs, slot, seen.head.as_ref()).await?) };
-        let (handle, head) = tokio::try_join!(engine.new_run(request), make_folders)?;
+        let tell = |progress| self.tell(Event::Progress(index, progress));
+        let (handle, head) = tokio::try_join!(engine.new_run(request, &tell), make_folders)?;
 
         let id = handle.id.clone();
         let record = workspace.record(job, seen, Some(handle.clone()), &self.outlines);

@@ -15,6 +15,7 @@ use crate::hadoop::glob::{self, Glob};
 use crate::hadoop::listing::list_input;
 use crate::hadoop::path::{FsPath, Namespace};
 use crate::job::{Input, InputSource, Job, Placeholder};
+use crate::observe::invalid_input;
 use crate::store::uploads::{self, Uploads};
 use crate::translate::submission::CacheEntry;
 
@@ -154,13 +155,15 @@ impl Depot {
 
     /// Describes a file that the job expects on the target.
     pub async fn find(&self, written: &str) -> Result<FileStatus, Diagnostic> {
-        let missing = |message: String| Diagnostic::error("missing-artifact", message);
+        let missing = |message: String| {
+            Diagnostic::error("missing-artifact", message)
+                .with_help("put it there, or correct the path")
+        };
         let Connection { fs, setup, .. } = &self.connection;
         let path = setup.namespace.resolve(written).map_err(|error| missing(error.to_string()))?;
-        fs.status(&path).await?.ok_or_else(|| {
-            missing(format!("{} does not exist", setup.namespace.qualify(&path)))
-                .with_help("put it there, or correct the path")
-        })
+        fs.status(&path)
+            .await?
+            .ok_or_else(|| missing(format!("{} does not exist", setup.namespace.qualify(&path))))
     }
 
     async fn store(&self, file: &LocalFile, name: &str) -> Result<FileStatus, Diagnostic> {
@@ -197,7 +200,7 @@ impl Depot {
     ) -> Result<(Vec<FsPath>, Vec<FileStatus>), Diagnostic> {
         let Connection { fs, setup, .. } = &self.connection;
         let input = &request.job.inputs[index];
-        let invalid = |message: String| Diagnostic::error("input-path", message).at(&input.span);
+        let invalid = |message: String| invalid_input(message, &input.span);
         if let InputSource::Target(written) = &input.source {
             let pattern = setup.namespace.resolve_pattern(written);
             let entries = request.inputs.get(index).map_or_else(Vec::new, |found| found.to_vec());

@@ -8,7 +8,9 @@ use super::depot::Depot;
 use super::inspect::Inspector;
 use super::process::{ProcessEngine, Program};
 use super::yarn::YarnEngine;
-use super::{Engine, EngineResult, LogFile, Prepared, Report, Run, RunRequest, RunState, builtin};
+use super::{
+    Engine, EngineResult, LogFile, Prepared, Report, Run, RunRequest, RunState, Tell, builtin,
+};
 use crate::diagnostic::Diagnostic;
 use crate::hadoop::conf::JobConf;
 use crate::hadoop::connection::{Connection, Setup};
@@ -77,6 +79,7 @@ impl Dispatch {
     fn cluster(&self) -> Result<&(YarnEngine, Inspector), Diagnostic> {
         self.cluster.as_ref().ok_or_else(|| {
             Diagnostic::error("no-cluster", "the run belongs to a cluster, and the target is local")
+                .with_help("choose the run's cluster with -t")
         })
     }
 
@@ -112,11 +115,11 @@ fn is_process(run: Run<'_>) -> bool {
 
 #[async_trait]
 impl Engine for Dispatch {
-    async fn new_run(&self, request: RunRequest<'_>) -> EngineResult<RunHandle> {
+    async fn new_run(&self, request: RunRequest<'_>, tell: Tell<'_>) -> EngineResult<RunHandle> {
         match self.route(request)? {
             (Route::Here(program), _) => Ok(self.processes.new_run(request.job, &program)?),
             (Route::Cluster { launcher }, own) => {
-                self.cluster()?.0.new_run(request.job, &own, launcher).await
+                self.cluster()?.0.new_run(request.job, &own, launcher, tell).await
             }
         }
     }

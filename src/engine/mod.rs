@@ -25,6 +25,9 @@ use crate::store::{RunFolder, RunHandle};
 /// The result of an engine's call.
 pub type EngineResult<T> = Result<T, Diagnostics>;
 
+/// Takes news of a run that is not started yet.
+pub type Tell<'a> = &'a (dyn Fn(Progress) + Sync);
+
 /// A job that is about to run.
 #[derive(Clone, Copy)]
 pub struct RunRequest<'a> {
@@ -52,8 +55,8 @@ pub struct Run<'a> {
 #[async_trait]
 pub trait Engine: Send + Sync {
     /// Picks a runner for the job, and a fresh id. Writes nothing. May wait until the target has room
-    /// for one more launcher.
-    async fn new_run(&self, request: RunRequest<'_>) -> EngineResult<RunHandle>;
+    /// for one more launcher, and then says so to `tell`.
+    async fn new_run(&self, request: RunRequest<'_>, tell: Tell<'_>) -> EngineResult<RunHandle>;
 
     /// Does all that comes before the claim: uploads, splits, staging, or the lock on the ticket. The
     /// run's folder and ticket exist. Nothing runs yet.

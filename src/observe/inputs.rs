@@ -132,7 +132,7 @@ impl Observer<'_> {
         index: Option<usize>,
         reach: Reach,
     ) -> StoreResult<SeenInput> {
-        let invalid = |why: String| Diagnostic::error("input-path", why).at(span);
+        let invalid = |why: String| invalid_input(why, span);
         let pattern = self
             .setup
             .namespace
@@ -204,6 +204,13 @@ impl Observer<'_> {
         };
         Ok((!exists).then_some(path))
     }
+}
+
+/// The error for an input that is neither a path nor a glob of the target's.
+pub fn invalid_input(why: String, span: &Span) -> Diagnostic {
+    Diagnostic::error("input-path", why)
+        .at(span)
+        .with_help("write a path or a glob on the target's file system")
 }
 
 /// The one path that a glob without wildcards names.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 pub use cluster::ClusterFacts;
-pub use inputs::{Listed, SeenInput};
+pub use inputs::{Listed, SeenInput, invalid_input};
 pub use output::OutputState;
 pub use replaced::replaced_input;
 

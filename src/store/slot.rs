@@ -193,9 +193,12 @@ impl Slot {
 
     /// Reads the record of a version that a head names.
     pub async fn record(&self, fs: &dyn ReadFs, id: &str) -> StoreResult<Record> {
-        self.find_record(fs, id)
-            .await?
-            .ok_or_else(|| record::damaged(&self.record_file(id), "is missing"))
+        self.find_record(fs, id).await?.ok_or_else(|| self.damaged_record(id, "is missing"))
+    }
+
+    /// The error for a run's record that is not as it must be.
+    pub fn damaged_record(&self, id: &str, how: &str) -> Diagnostic {
+        record::damaged(&self.record_file(id), how)
     }
 
     /// Reads a run's result.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use rjob::apply::{ApplyOptions, Outcome, Proposal, Workspace};
 use rjob::engine::{
-    self, Engine, EngineResult, LogFile, Prepared, Report, Run, RunRequest, RunState,
+    self, Engine, EngineResult, LogFile, Prepared, Report, Run, RunRequest, RunState, Tell,
 };
 use rjob::hadoop::connection::{Connection, Setup};
 use rjob::hadoop::environment::Environment;
@@ -249,13 +249,16 @@ impl WithoutJava {
 
 #[async_trait]
 impl Engine for WithoutJava {
-    async fn new_run(&self, request: RunRequest<'_>) -> EngineResult<RunHandle> {
+    async fn new_run(&self, request: RunRequest<'_>, tell: Tell<'_>) -> EngineResult<RunHandle> {
         self.0
-            .new_run(RunRequest {
-                job: &Self::twin(request.job, None),
-                artifacts: &Default::default(),
-                ..request
-            })
+            .new_run(
+                RunRequest {
+                    job: &Self::twin(request.job, None),
+                    artifacts: &Default::default(),
+                    ..request
+                },
+                tell,
+            )
             .await
     }
 

@@ -1,7 +1,7 @@
 //! `rjob kill`.
 
 use super::round::{ChangeArgs, Round};
-use crate::apply::for_each;
+use crate::apply::Victim;
 use crate::cli::args::Selection;
 use crate::cli::context::Context;
 use crate::cli::error::CommandResult;
@@ -19,6 +19,9 @@ Examples:
 pub struct KillArgs {
     #[command(flatten)]
     selection: Selection,
+    /// Also give up runs whose ResourceManager is gone for good
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     change: ChangeArgs,
 }
@@ -26,7 +29,7 @@ pub struct KillArgs {
 pub async fn cmd_kill(ui: &Ui, context: &Context, args: &KillArgs) -> CommandResult {
     let workspace = &context.workspace().await?;
     let jobs = &args.selection.resolve(&workspace.project.jobs, &workspace.graph)?;
-    let proposals = workspace.propose_kills(jobs).await?;
+    let proposals = workspace.propose_kills(jobs, args.force).await?;
     let round = Round {
         workspace,
         args: &args.change,
@@ -36,7 +39,9 @@ pub async fn cmd_kill(ui: &Ui, context: &Context, args: &KillArgs) -> CommandRes
         done: "Killed",
         besides: None,
     };
-    let kill_all =
-        async |ready: &[&_]| Ok(for_each(ready, async |victim| workspace.kill(victim).await).await);
-    round.run(ui, |victim| format!("kill {}", victim.id), kill_all).await
+    let describe = |victim: &Victim| match victim.is_lost {
+        true => format!("give up {}, which cannot be stopped from here", victim.id()),
+        false => format!("kill {}", victim.id()),
+    };
+    round.run(ui, describe, async |ready| Ok(workspace.kill(ready).await)).await
 }

@@ -10,7 +10,7 @@ mod report;
 mod trace;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 pub use archive::read_aggregated;
@@ -22,7 +22,7 @@ use self::archive::Archive;
 use self::logs::{Subject, Unreachable};
 use self::poller::Poller;
 use self::progress::Gauges;
-use super::{EngineResult, LogFile, Progress, Report, Run, RunState};
+use super::{EngineResult, LogFile, Progress, Report, Run, RunState, lock};
 use crate::diagnostic::Diagnostic;
 use crate::hadoop::connection::{Cluster, Connection};
 use crate::hadoop::yarn::{AppFilter, AppState, Application, FinalStatus, Yarn};
@@ -183,7 +183,12 @@ impl Inspector {
             .entry(resource_managers.clone())
             .or_insert_with(new_poller)
             .clone();
-        let app = other.application(id).await?;
+        let app = other.application(id).await.map_err(|error| {
+            Diagnostic::from(error).with_help(format!(
+                "{id} was submitted there, and the target's ResourceManager does not know it; if \
+                 the former is gone for good, `rjob kill --force` gives the run up"
+            ))
+        })?;
         Ok((other, app))
     }
 }
@@ -218,9 +223,4 @@ async fn end(poller: &Poller, id: &str) -> Result<(), Diagnostic> {
         tokio::time::sleep((start.elapsed() / 4).max(Duration::from_millis(50))).await;
     }
     Ok(())
-}
-
-/// The data behind these locks is whole between any two statements.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -44,7 +44,9 @@ impl Application {
                 AppState::Failed => {
                     let reason = application.diagnostics.trim();
                     let message = format!("the ResourceManager refused {id}: {reason}");
-                    return Err(Diagnostic::error("job-refused", message));
+                    return Err(Diagnostic::error("job-refused", message).with_help(
+                        "correct the job, or ask for the rights; `rjob doctor` checks both",
+                    ));
                 }
                 _ => break,
             }

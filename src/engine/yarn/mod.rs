@@ -13,7 +13,7 @@ use staging::StagingFolder;
 use tokio::sync::OnceCell;
 
 use super::depot::Depot;
-use super::{EngineResult, Prepared, Run, RunRequest, secrets};
+use super::{EngineResult, Prepared, Run, RunRequest, Tell, secrets};
 use crate::artifact::Role;
 use crate::diagnostic::Diagnostic;
 use crate::hadoop::conf::JobConf;
@@ -61,6 +61,7 @@ impl YarnEngine {
         job: &Job,
         own: &JobConf,
         launcher: bool,
+        tell: Tell<'_>,
     ) -> EngineResult<RunHandle> {
         let yarn = &self.cluster.yarn;
         let (application, root, _) =
@@ -68,7 +69,7 @@ impl YarnEngine {
         root?;
         let id = application.map_err(Diagnostic::from)?.id;
         if launcher {
-            self.room.enter(yarn, &id, job, self.connection.setup.site.with(own)).await?;
+            self.room.enter(yarn, &id, job, self.connection.setup.site.with(own), tell).await?;
         }
         let resource_managers = yarn.resource_manager().addresses();
         Ok(RunHandle { id, runner: Runner::Yarn { resource_managers, launcher } })

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use crate::diagnostic::Diagnostic;
-use crate::engine::lock;
+use crate::engine::{Progress, Tell, lock};
 use crate::hadoop::site::Effective;
 use crate::hadoop::yarn::{AppFilter, Queue, Yarn};
 use crate::job::Job;
@@ -64,6 +64,7 @@ impl Room {
         run: &str,
         job: &Job,
         conf: Effective<'_>,
+        tell: Tell<'_>,
     ) -> Result<(), Diagnostic> {
         let name = queue_name(conf);
         let queue = yarn.queues().await.ok().and_then(|scheduler| scheduler.find(&name));
@@ -73,6 +74,8 @@ impl Room {
         let _turn = turn.lock().await;
         // Promises are read first, so that a run that is submitted meanwhile is seen at least once.
         while !self.fits(yarn, &seat, self.promised(&seat.queue)).await? {
+            let detail = format!("waiting for {name} to have room for a launcher and its jobs");
+            tell(Progress { detail: Some(detail), ..Progress::default() });
             sleep(PAUSE).await;
         }
         seat.promised_until = Some(Instant::now() + UNCLAIMED);

@@ -126,3 +126,23 @@ fn a_finished_job_that_the_resource_manager_forgot_is_not_run_again() {
     job.rjob("apply --yes").success();
     assert_eq!((job.applications().len(), job.output().as_str()), (0, "a\tone\n"));
 }
+
+#[test]
+fn a_run_on_a_retired_resource_manager_is_given_up_only_by_force() {
+    let cluster = Cluster::shared();
+    let retired = Proxy::start(cluster);
+    let job = Job::new(cluster, &retired.target());
+    job.folder.put("out/part-00000", "old\n").put("out/_SUCCESS", "");
+    job.rjob("adopt --yes").success();
+    retired.once(Seen::is_submit, Action::Answer(Reply::new(202, "")));
+    job.retag("a", "b").rjob("apply --yes --no-wait").success();
+    job.replace("rjob.toml", &retired.target(), &cluster.target());
+    retired.rule(|_| Action::Drop);
+
+    job.rjob("apply --yes").failure().says("rjob kill --force");
+    job.rjob("kill --yes").failure().says("rjob kill --force");
+    assert_eq!(job.actions()["tag"], "attach");
+    job.rjob("kill --yes --force").success().says("give up");
+    job.rjob("plan").failure().says("was killed");
+    assert_eq!(job.output(), "old\n");
+}

@@ -175,7 +175,11 @@ fn launchers_take_turns_in_a_small_queue() {
     assert!(!proxy.requests().iter().any(|seen| seen.is_submit()));
 
     queue_of(2048);
-    sandbox.rjob("apply --yes").exits(1).says("IllegalStateException: no such errand: juggle");
+    sandbox
+        .rjob("apply --yes")
+        .exits(1)
+        .says("waiting for etl to have room")
+        .says("IllegalStateException: no such errand: juggle");
     assert!(folder.exists("in-place/made") && folder.exists("side-effect"));
     let actions = sandbox.actions();
     assert_eq!((&*actions["in-place"], &*actions["no-output"]), ("unchanged", "unchanged"));
