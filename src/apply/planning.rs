@@ -173,8 +173,10 @@ impl Workspace {
         let inputs = seen.inputs.iter().filter(|input| input.index.is_some());
         let inputs: Vec<_> = inputs.map(|input| Arc::clone(&input.listed.entries)).collect();
         // For a run on this machine, this only looks for the programs.
-        let run =
-            self.engine.new_run(RunRequest { project, job, artifacts, inputs: &inputs }).await;
+        let run = self
+            .engine
+            .new_run(RunRequest { project, job, artifacts, inputs: &inputs }, &drop)
+            .await;
         let mut lack = run.err()?.into_iter().find(|error| error.code == "needs-hadoop")?;
         lack.severity = Severity::Warning;
         (!subject.allows(&lack)).then(|| lack.in_job(&job.name))

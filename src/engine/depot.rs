@@ -200,11 +200,13 @@ impl Depot {
     ) -> Result<(Vec<FsPath>, Vec<FileStatus>), Diagnostic> {
         let Connection { fs, setup, .. } = &self.connection;
         let input = &request.job.inputs[index];
-        let invalid = |message: String| invalid_input(message, &input.span);
         if let InputSource::Target(written) = &input.source {
             let pattern = setup.namespace.resolve_pattern(written);
             let entries = request.inputs.get(index).map_or_else(Vec::new, |found| found.to_vec());
-            return Ok((vec![pattern.map_err(|error| invalid(error.to_string()))?], entries));
+            return Ok((
+                vec![pattern.map_err(|error| invalid_input(error, &input.span))?],
+                entries,
+            ));
         }
         let own =
             crate::translate::job_conf(request.project, request.job, request.artifacts, setup);
@@ -214,7 +216,7 @@ impl Depot {
             // The name is kept: it picks the codec, and mappers may look at it.
             let stored = self.store(file, &file.name().replace(':', "_")).await?;
             let pattern = FsPath::new(&glob::escape(stored.path.as_str()));
-            let glob = Glob::parse(&pattern).map_err(|error| invalid(error.to_string()))?;
+            let glob = Glob::parse(&pattern).map_err(|error| invalid_input(error, &input.span))?;
             Ok::<_, Diagnostic>((pattern, list_input(&**fs, &glob, recursive).await?.entries))
         }));
         let (patterns, entries): (Vec<_>, Vec<_>) = placed.await?.into_iter().unzip();

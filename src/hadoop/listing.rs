@@ -40,7 +40,7 @@ pub fn is_hidden(name: &str) -> bool {
 
 /// Lists one input. A path without wildcards costs one call; a glob never looks inside `.rjob`.
 pub async fn list_input(fs: &dyn ReadFs, glob: &Glob, recursive: bool) -> FsResult<Listing> {
-    let walks = glob.alternatives().iter().map(|segments| walk(fs, segments));
+    let walks = glob.alternatives().iter().map(|segments| walk(fs, segments, is_hidden));
     let mut matches = Vec::new();
     let mut folders = BTreeMap::new();
     for found in in_order(walks.collect()).await? {
@@ -78,6 +78,19 @@ pub async fn list_input(fs: &dyn ReadFs, glob: &Glob, recursive: bool) -> FsResu
     Ok(Listing { entries, folders: folders.collect() })
 }
 
+/// Whether a glob matches anything, be its name hidden. A path without wildcards costs one call.
+pub async fn exists(fs: &dyn ReadFs, glob: &Glob) -> FsResult<bool> {
+    for segments in glob.alternatives() {
+        for matches in walk(fs, segments, |_| false).await?.matches.chunks(CONCURRENCY) {
+            let statuses = in_order(matches.iter().map(|found| fs.status(found.path())).collect());
+            if statuses.await?.iter().any(Option::is_some) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
 /// Awaits calls concurrently, and gives their results in the order of the calls.
 pub(super) async fn in_order<T, E>(
     calls: Vec<impl Future<Output = Result<T, E>>>,
@@ -107,7 +120,11 @@ struct Found {
     folders: Vec<InputFolder>,
 }
 
-async fn walk(fs: &dyn ReadFs, segments: &[Segment]) -> FsResult<Found> {
+async fn walk(
+    fs: &dyn ReadFs,
+    segments: &[Segment],
+    is_left_out: fn(&str) -> bool,
+) -> FsResult<Found> {
     let mut found = Found::default();
     let mut paths = vec![FsPath::root()];
     for (index, segment) in segments.iter().enumerate() {
@@ -130,7 +147,7 @@ async fn walk(fs: &dyn ReadFs, segments: &[Segment]) -> FsResult<Found> {
                 }
                 if child.is_dir {
                     paths.push(child.path);
-                } else if is_last && !is_hidden(name) {
+                } else if is_last && !is_left_out(name) {
                     found.matches.push(Match::File(child));
                 }
             }
@@ -139,7 +156,7 @@ async fn walk(fs: &dyn ReadFs, segments: &[Segment]) -> FsResult<Found> {
             }
         }
     }
-    let named = paths.into_iter().filter(|path| !is_hidden(path.name()));
+    let named = paths.into_iter().filter(|path| !is_left_out(path.name()));
     found.matches.extend(named.map(Match::Unlisted));
     Ok(found)
 }

@@ -1,21 +1,19 @@
 //! Lists what a job reads, and what it waits for.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use futures::future::try_join_all;
-use tokio::sync::OnceCell;
 
 use super::Observer;
 use crate::artifact::{JobArtifacts, Location};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hadoop::conf::JobConf;
 use crate::hadoop::fs::{FileStatus, FsResult};
-use crate::hadoop::glob::Glob;
-use crate::hadoop::listing::{InputFolder, Listing, list_input};
+use crate::hadoop::glob::{self, Glob};
+use crate::hadoop::listing::{InputFolder, Listing, exists, list_input};
 use crate::hadoop::path::FsPath;
 use crate::job::{InputSource, Job, JobKind, WaitForInput};
-use crate::store::{Fingerprint, InputFile, StoreResult};
+use crate::store::{Fingerprint, InputFile, Shared, StoreResult};
 
 const RECURSIVE: &str = "mapreduce.input.fileinputformat.input.dir.recursive";
 const IGNORE_SUBFOLDERS: &str =
@@ -63,10 +61,12 @@ enum Reach {
     Everything,
 }
 
-type SharedListing = Arc<OnceCell<Arc<Listed>>>;
-
+/// What has been asked of the target, by glob.
 #[derive(Default)]
-pub(super) struct Listings(Mutex<HashMap<(FsPath, Reach), SharedListing>>);
+pub(super) struct Listings {
+    entries: Shared<(FsPath, Reach), Arc<Listed>>,
+    existence: Shared<FsPath, bool>,
+}
 
 impl Observer<'_> {
     /// The job's inputs and artifacts on the target, and the paths that it waits for in vain.
@@ -87,14 +87,17 @@ impl Observer<'_> {
                 looks.push(self.look(written, &shipped.span, None, Reach::Everything));
             }
         }
-        let waits = job
-            .policy
-            .wait_for
-            .iter()
-            .map(|path| self.look(&path.path, &path.span, None, Reach::Everything));
-        let (inputs, waits) = tokio::try_join!(try_join_all(looks), try_join_all(waits))?;
-        let mut awaited: Vec<_> =
-            waits.into_iter().filter(|path| !path.listed.exists).map(|path| path.pattern).collect();
+        let waits = job.policy.wait_for.iter().map(|path| self.absent(&path.path, &path.span, 1));
+        // Hadoop is content with any one of `raw/{eu,us}`, which would give a part of the result.
+        let awaited_inputs = job.inputs.iter().filter_map(|input| match &input.source {
+            InputSource::Target(written) if job.policy.wait_for_input != WaitForInput::No => {
+                Some(self.absent(written, &input.span, 2))
+            }
+            _ => None,
+        });
+        // First, so that the listing holds all that was there when the wait ended.
+        let mut awaited = try_join_all(waits.chain(awaited_inputs)).await?.concat();
+        let inputs = try_join_all(looks).await?;
         if let WaitForInput::Flag(flag) = &job.policy.wait_for_input {
             let folders = inputs.iter().filter(|input| input.index.is_some()).flat_map(|input| {
                 input
@@ -125,6 +128,27 @@ impl Observer<'_> {
         }
     }
 
+    fn resolve(&self, written: &str, span: &Span) -> StoreResult<FsPath> {
+        self.setup.namespace.resolve_pattern(written).map_err(|error| invalid_input(error, span))
+    }
+
+    /// Those of a glob's [named parts](glob::named_parts) that match nothing, if it has at least
+    /// `fewest` parts.
+    async fn absent(&self, written: &str, span: &Span, fewest: usize) -> StoreResult<Vec<FsPath>> {
+        let invalid = |error| invalid_input(error, span);
+        let parts = glob::named_parts(&self.resolve(written, span)?).map_err(invalid)?;
+        if parts.len() < fewest {
+            return Ok(Vec::new());
+        }
+        let looks = parts.into_iter().map(async |part| {
+            let glob = Glob::parse(&part).map_err(invalid)?;
+            let shared = self.listings.existence.cell(part.clone());
+            let is_there = shared.get_or_try_init(|| exists(self.fs, &glob)).await?;
+            StoreResult::Ok((!is_there).then_some(part))
+        });
+        Ok(try_join_all(looks).await?.into_iter().flatten().collect())
+    }
+
     async fn look(
         &self,
         written: &str,
@@ -132,17 +156,9 @@ impl Observer<'_> {
         index: Option<usize>,
         reach: Reach,
     ) -> StoreResult<SeenInput> {
-        let invalid = |why: String| invalid_input(why, span);
-        let pattern = self
-            .setup
-            .namespace
-            .resolve_pattern(written)
-            .map_err(|error| invalid(error.to_string()))?;
-        let glob = Glob::parse(&pattern).map_err(|error| invalid(error.to_string()))?;
-        let shared = {
-            let mut listings = self.listings.0.lock().unwrap_or_else(PoisonError::into_inner);
-            Arc::clone(listings.entry((pattern.clone(), reach)).or_default())
-        };
+        let pattern = self.resolve(written, span)?;
+        let glob = Glob::parse(&pattern).map_err(|error| invalid_input(error, span))?;
+        let shared = self.listings.entries.cell((pattern.clone(), reach));
         let listed = Arc::clone(shared.get_or_try_init(|| self.list(&glob, reach)).await?);
         let written = written.strip_suffix('/').unwrap_or(written).to_owned();
         Ok(SeenInput { written, pattern, span: span.clone(), index, listed })
@@ -207,8 +223,8 @@ impl Observer<'_> {
 }
 
 /// The error for an input that is neither a path nor a glob of the target's.
-pub fn invalid_input(why: String, span: &Span) -> Diagnostic {
-    Diagnostic::error("input-path", why)
+pub fn invalid_input(why: impl ToString, span: &Span) -> Diagnostic {
+    Diagnostic::error("input-path", why.to_string())
         .at(span)
         .with_help("write a path or a glob on the target's file system")
 }

@@ -1,18 +1,14 @@
 //! Makes the folders of `.rjob`, as open as they must be and no more.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
-
 use futures::future::try_join_all;
-use tokio::sync::OnceCell;
 
-use super::{Head, Slot, StoreResult, random_id};
+use super::{Head, Shared, Slot, StoreResult, random_id};
 use crate::hadoop::fs::{Access, FileStatus, FsErrorKind, FsResult, Renamed, WriteFs};
 use crate::hadoop::path::FsPath;
 
 /// Makes each `.rjob` once, however many outputs lie beside it.
 #[derive(Default)]
-pub struct Folders(Mutex<HashMap<FsPath, Arc<OnceCell<()>>>>);
+pub struct Folders(Shared<FsPath, ()>);
 
 impl Folders {
     /// Makes what a slot needs before a run's folder can go in, and returns its head.
@@ -26,13 +22,7 @@ impl Folders {
             slot.match_output(fs, head).await?;
             return Ok(head.clone());
         }
-        let shared = Arc::clone(
-            self.0
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .entry(slot.records())
-                .or_default(),
-        );
+        let shared = self.0.cell(slot.records());
         let (_, access) = tokio::try_join!(
             shared.get_or_try_init(|| make_shared(fs, slot)),
             output_access(fs, slot)

@@ -12,6 +12,7 @@ mod outline;
 mod prune;
 mod record;
 mod run;
+mod shared;
 mod signature;
 mod slot;
 pub mod uploads;
@@ -24,6 +25,7 @@ pub use keeper::{Keeper, Swap};
 pub use outline::{Outline, Outlines};
 pub use record::{Ending, Record, RecordedValue, RunResult};
 pub use run::{RunFolder, RunHandle, Runner};
+pub use shared::Shared;
 pub use signature::signature;
 pub use slot::Slot;
 

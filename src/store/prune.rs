@@ -80,7 +80,8 @@ impl Slot {
         Ok(fs.list(&self.trash()).await?.is_some_and(|bins| !bins.is_empty()))
     }
 
-    /// All that `clean` drops. Unless the output is in place as published, the newest whole version stays.
+    /// All that `clean` drops. Unless the output is in place as published, the newest whole version
+    /// stays, and those after it.
     pub async fn leftovers(&self, fs: &dyn ReadFs, head: &Head) -> StoreResult<Vec<Doomed>> {
         let mut has_good_copy = match &head.current {
             Some(current) => Self::is_whole(fs, current, self.outputs()).await?,
@@ -88,8 +89,10 @@ impl Slot {
         };
         let mut doomed = Vec::new();
         let retained = self.retained(fs, head).await?.unwrap_or_default();
-        for (kept, _) in retained.into_iter().filter(|(kept, _)| kept.version.signature.is_some()) {
-            if std::mem::replace(&mut has_good_copy, true) {
+        for (kept, outputs) in retained {
+            if !has_good_copy {
+                has_good_copy = Self::is_whole(fs, &kept.version, &outputs).await?;
+            } else if kept.version.signature.is_some() {
                 doomed.push(Doomed::Retained(kept.version.id));
             }
         }

@@ -4,14 +4,14 @@
 //! folder that every user of MapReduce has. A stored file never changes, since YARN checks its time;
 //! each use touches its `HASH` folder instead.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use futures::future::try_join_all;
 use itertools::Itertools as _;
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::Semaphore;
 
+use super::Shared;
 use crate::artifact::LocalFile;
 use crate::diagnostic::Diagnostic;
 use crate::hadoop::connection::Setup;
@@ -94,7 +94,7 @@ pub struct Uploads {
     fs: Arc<dyn WriteFs>,
     folder: FsPath,
     options: CreateOptions,
-    stored: Mutex<HashMap<FsPath, Arc<OnceCell<FileStatus>>>>,
+    stored: Shared<FsPath, FileStatus>,
     senders: Semaphore,
 }
 
@@ -105,7 +105,7 @@ impl Uploads {
             fs,
             folder: staging_root(setup)?.join(FOLDER),
             options: widely_read(setup),
-            stored: Mutex::default(),
+            stored: Shared::default(),
             senders: Semaphore::new(CONCURRENT_FILES),
         })
     }
@@ -114,10 +114,6 @@ impl Uploads {
     pub async fn store(&self, file: &LocalFile, name: &str) -> Result<FileStatus, Diagnostic> {
         let folder = self.folder.join(&file.content_hash);
         let path = folder.join(name);
-        let cell = {
-            let mut stored = self.stored.lock().unwrap_or_else(PoisonError::into_inner);
-            Arc::clone(stored.entry(path.clone()).or_default())
-        };
         let store = || async {
             let (found, touched) = tokio::join!(self.fs.status(&path), self.fs.touch(&folder));
             match (found?, touched) {
@@ -126,7 +122,7 @@ impl Uploads {
                 (None, _) => self.send(file, &folder, &path).await,
             }
         };
-        cell.get_or_try_init(store).await.cloned()
+        self.stored.cell(path.clone()).get_or_try_init(store).await.cloned()
     }
 
     /// Sends under a draft name, so that nothing partial, and nothing that was rebuilt since it was

@@ -100,6 +100,24 @@ fn a_job_waits_for_its_flag_and_further_paths() {
 }
 
 #[test]
+fn a_job_waits_for_each_name_in_braces_and_for_any_match_of_a_wildcard() {
+    let project = Project::new();
+    project.replace("rjob.toml", "\"in\"", "'raw/{eu,us}/*.{txt,csv}'");
+    project.add("wait-for-input = true\nwait-for = ['flags/*/_SUCCESS', 'done/{a,b}/_S*']");
+    project.write("raw/eu/1.txt", "one\n").write("flags/x/other", "").write("done/a/_SUCCESS", "");
+    for (awaited, file) in [
+        ("flags/*/_SUCCESS", "flags/y/_SUCCESS"),
+        ("done/b/_S*", "done/b/_SUCCESS"),
+        ("raw/us/*.{txt,csv}", "raw/us/1.csv"),
+    ] {
+        project.apply().says(&format!("wait: {awaited}"));
+        project.write(file, "two\n");
+    }
+    project.apply();
+    assert_eq!(project.output(), "a\tone\na\ttwo\n");
+}
+
+#[test]
 fn a_reader_follows_its_maker() {
     let project = Project::new();
     project.add(READER);

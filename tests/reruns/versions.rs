@@ -76,6 +76,17 @@ fn clean_keeps_the_newest_version_of_an_absent_output() {
 }
 
 #[test]
+fn clean_does_not_take_a_changed_version_for_the_good_one() {
+    let project = with_versions(&["a", "b", "c"], 2);
+    let parts = project.stored("_state/.o-out/*/*/part-00000");
+    let newest = parts.iter().find(|part| std::fs::read(part).unwrap() == b"b\tone\n").unwrap();
+    std::fs::write(newest, "scrubbed\n").unwrap();
+    project.remove("data/out").rjob("clean --yes").success();
+    project.rjob("rollback tag --yes").success();
+    assert_eq!(project.output(), "a\tone\n");
+}
+
+#[test]
 fn a_deleted_output_is_created_again() {
     let project = Project::applied();
     assert_eq!(project.remove("data/out").action(), "create");

@@ -28,7 +28,7 @@ pub struct Glob {
 impl Glob {
     /// Parses a pattern from [`Namespace::resolve_pattern`](super::path::Namespace::resolve_pattern).
     pub fn parse(pattern: &FsPath) -> Result<Self, GlobError> {
-        let paths = expand_braces(pattern.as_str())?;
+        let paths = expand_braces(pattern.as_str(), false)?;
         let alternatives = paths
             .iter()
             .map(|path| path.components().map(Segment::parse).collect::<Result<_, _>>());
@@ -39,6 +39,12 @@ impl Glob {
     pub fn alternatives(&self) -> &[Vec<Segment>] {
         &self.alternatives
     }
+}
+
+/// The globs that the braces of `pattern` name one by one, as in `raw/{eu,us}/*`. Braces beside a
+/// wildcard, as in `*.{gz,bz2}`, only widen it, and stay.
+pub fn named_parts(pattern: &FsPath) -> Result<Vec<FsPath>, GlobError> {
+    expand_braces(pattern.as_str(), true)
 }
 
 /// Escapes `text` so that, as a glob, it matches only itself.
@@ -53,12 +59,13 @@ pub fn escape(text: &str) -> String {
     escaped
 }
 
-fn expand_braces(pattern: &str) -> Result<Vec<FsPath>, GlobError> {
+/// Expands the groups that hold a slash and, with `names`, those in a component with no wildcard.
+fn expand_braces(pattern: &str, names: bool) -> Result<Vec<FsPath>, GlobError> {
     let mut expanded = Vec::new();
     let mut pending = vec![pattern.to_owned()];
     let mut bytes = 0;
     while let Some(pattern) = pending.pop() {
-        let Some((prefix, choices, suffix)) = first_group_with_slash(&pattern) else {
+        let Some((prefix, choices, suffix)) = first_group(&pattern, names) else {
             expanded.push(FsPath::new(&pattern));
             continue;
         };
@@ -79,7 +86,7 @@ fn expand_braces(pattern: &str) -> Result<Vec<FsPath>, GlobError> {
 
 /// The text before the group, its choices, and the text after it. Hadoop drops the backslashes
 /// inside such a group, so that an escaped wildcard there is a wildcard again.
-fn first_group_with_slash(pattern: &str) -> Option<(&str, Vec<String>, &str)> {
+fn first_group(pattern: &str, names: bool) -> Option<(&str, Vec<String>, &str)> {
     let (mut start, mut depth, mut has_slash) = (0, 0_usize, false);
     let mut choices = Vec::new();
     let mut choice = String::new();
@@ -95,7 +102,7 @@ fn first_group_with_slash(pattern: &str) -> Option<(&str, Vec<String>, &str)> {
             (_, 0) => {}
             (',' | '}', 1) => {
                 choices.push(std::mem::take(&mut choice));
-                if c == '}' && has_slash {
+                if c == '}' && (has_slash || names && is_in_plain_name(pattern, start)) {
                     return Some((&pattern[..start], choices, &pattern[index + 1..]));
                 }
                 depth -= usize::from(c == '}');
@@ -108,4 +115,10 @@ fn first_group_with_slash(pattern: &str) -> Option<(&str, Vec<String>, &str)> {
         }
     }
     None
+}
+
+fn is_in_plain_name(pattern: &str, index: usize) -> bool {
+    let (before, after) = pattern.split_at(index);
+    let mut component = before.rsplit('/').take(1).chain(after.split('/').take(1));
+    !component.any(|part| part.contains(['*', '?', '[', '\\']))
 }
