@@ -304,7 +304,7 @@ impl Case<'_> {
             .in_job(&self.job.name)
     }
 
-    /// Hadoop's text formats fail on a subfolder, unless told to enter or skip it.
+    /// Hadoop's text formats fail on a subfolder, or silently skip it, unless told what to do.
     fn check_subfolders(&self) -> Result<(), Diagnostic> {
         let format = match &self.job.kind {
             JobKind::Classes(classes) => classes.named.get(&ClassRole::InputFormat),
@@ -324,7 +324,7 @@ impl Case<'_> {
             {
                 return Err(Diagnostic::error("input-subfolder", format!("the input holds the folder {}", folder.path))
                     .at(&input.span)
-                    .with_label("the job would fail with \"Not a file\"")
+                    .with_label("the job would fail with \"Not a file\", or leave its files out")
                     .with_help("end the path in `/*`, or set the property `mapreduce.input.fileinputformat.input.dir.recursive` to true")
                     .in_job(&self.job.name));
             }

@@ -134,6 +134,7 @@ fn what_is_not_modelled_is_refused_by_name() {
         ("mapred.reducer.class", "org.apache.hadoop.mapred.lib.aggregate.ValueAggregatorReducer"),
         ("mapreduce.input.linerecordreader.line.maxlength", "80"),
         ("mapreduce.job.output.group.comparator.class", "com.acme.Group"),
+        ("mapreduce.job.reduces", "2000000000"),
         ("mapreduce.map.env.NAME", "value"),
         ("mapreduce.map.failures.maxpercent", "5"),
         ("mapreduce.output.fileoutputformat.compress", "true"),
@@ -144,6 +145,8 @@ fn what_is_not_modelled_is_refused_by_name() {
         let reason = map_only("cat").set(name, value).unsupported();
         assert!(reason.as_ref().is_some_and(|it| it.contains(name)), "{name}: {reason:?}");
     }
+    let reason = map_only("cat").set("mapreduce.jdbc.password", "hunter2").unsupported();
+    assert_eq!(reason.unwrap(), "it does not model mapreduce.jdbc.password = (sensitive)");
     assert!(map_only("cat").input("a.snappy", "").unsupported().unwrap().contains("a.snappy"));
     for (name, value) in [
         ("acme.anything", "1"),

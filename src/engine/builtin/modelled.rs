@@ -11,6 +11,7 @@ use crate::hadoop::catalogue::{
 use crate::hadoop::fs::FileStatus;
 use crate::hadoop::site::Effective;
 use crate::hadoop::splits::{Codec, needs_java};
+use crate::job::mask;
 
 /// Where the properties lie that can bear on a local streaming job.
 const RELEVANT: &[&str] = &[
@@ -115,7 +116,7 @@ pub fn unsupported(conf: Effective<'_>, files: &[FileStatus]) -> Option<String> 
 pub(super) fn not_modelled(conf: Effective<'_>, name: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || ".,-$ ".contains(c);
     match conf.get(name).filter(|value| value.chars().all(is_plain) && !name.contains(".env")) {
-        Some(value) => format!("it does not model {name} = {value}"),
+        Some(value) => format!("it does not model {name} = {}", mask::value(name, &value)),
         None => format!("it does not model {name}"),
     }
 }

@@ -14,6 +14,9 @@ use crate::translate::command;
 pub(super) const INPUT_FORMAT: &str = "mapred.input.format.class";
 pub(super) const NLINE_FORMAT: &str = "org.apache.hadoop.mapred.lib.NLineInputFormat";
 
+/// Each map task holds a buffer for every reducer, so their number bounds memory.
+const MOST_REDUCERS: usize = 100_000;
+
 #[derive(Debug)]
 pub(super) struct Settings {
     pub wording: Wording,
@@ -79,7 +82,7 @@ impl Settings {
             partitioner: reader.partitioner()?,
             order: reader.order()?,
             combiner: reader.program(Role::Combiner)?,
-            reducers: reader.number("mapreduce.job.reduces")?.unwrap_or(1),
+            reducers: reader.reducers()?,
             reduce_input_separator: reader.separator("stream.reduce.input.field.separator")?,
             reducer: reader.program(Role::Reducer)?,
             reduce_output: reader.framing("reduce")?,
@@ -114,6 +117,12 @@ impl<'a> Reader<'a> {
             number.and_then(|number| number.try_into().ok()).ok_or_else(|| self.refusal(name))
         });
         number.transpose()
+    }
+
+    fn reducers(&self) -> Result<usize, String> {
+        const NAME: &str = "mapreduce.job.reduces";
+        let count = self.number(NAME)?.unwrap_or(1);
+        if count > MOST_REDUCERS { Err(self.refusal(NAME)) } else { Ok(count) }
     }
 
     fn separator(&self, name: &str) -> Result<Vec<u8>, String> {
