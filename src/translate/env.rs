@@ -34,7 +34,7 @@ pub fn escape(value: &str) -> String {
 
 /// Sets the job's `env` for the JVMs of its tasks.
 pub(super) fn translate(draft: &mut Draft<'_>) {
-    check_names(draft);
+    check_values(draft);
     if draft.job.env.is_empty() {
         return;
     }
@@ -48,20 +48,11 @@ pub(super) fn translate(draft: &mut Draft<'_>) {
     }
 }
 
-/// Refuses what no shell can export. The launch script would run such a name as code.
-pub(super) fn check_names(draft: &mut Draft<'_>) {
-    for (name, value) in &draft.job.env {
-        let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        let error = if !is_name {
-            Diagnostic::error("bad-env", format!("`{name}` cannot name an environment variable"))
-                .with_help("use letters, digits and `_`, and do not start with a digit")
-        } else if value.contains('\0') {
-            Diagnostic::error("bad-env", format!("the value of `{name}` holds a NUL character"))
-                .with_help("remove that character")
-        } else {
-            continue;
-        };
+/// Refuses what no process can be given. The manifest has refused bad names.
+pub(super) fn check_values(draft: &mut Draft<'_>) {
+    for (name, _) in draft.job.env.iter().filter(|(_, value)| value.contains('\0')) {
+        let message = format!("the value of `{name}` holds a NUL character");
+        let error = Diagnostic::error("bad-env", message).with_help("remove that character");
         draft.fail(error.at(draft.job.origin(&format!("env.{name}"))));
     }
 }

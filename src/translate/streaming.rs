@@ -112,7 +112,7 @@ fn environment<'a, 'p>(
     if programs.any(|program| matches!(program, Program::Class(_))) {
         env::translate(draft);
     } else {
-        env::check_names(draft);
+        env::check_values(draft);
     }
     let mut list = draft.inherited(CHILD_ENV).unwrap_or_else(|| "HADOOP_ROOT_LOGGER=".to_owned());
     let mut exported = Vec::new();
