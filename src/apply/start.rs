@@ -9,7 +9,7 @@ use super::settle::Settled;
 use super::watch::OwnRun;
 use super::{Event, Outcome, Workspace};
 use crate::diagnostic::Diagnostics;
-use crate::engine::{Prepared, Run, RunRequest};
+use crate::engine::{Prepared, Run, RunRequest, Start};
 use crate::job::Job;
 use crate::observe::Observation;
 use crate::store::{
@@ -95,13 +95,16 @@ impl Applier<'_> {
                 return Ok(Step::LookAgain);
             }
         };
-        let refusal = prepared.start().await.err();
-        if refusal.is_none() {
+        let start = prepared.start().await;
+        if matches!(start, Ok(Start::Begun)) {
             self.tell(Event::Started(index, id.clone()));
         }
-        let own = OwnRun { id: &id, record: &record, was_refused: refusal.is_some() };
-        match (self.settle(index, &seen.slot, head, Some(own)).await?, refusal) {
-            (Settled::Ended { ending: Ending::Abandoned, .. }, Some(refusal)) => Err(refusal),
+        let own = OwnRun { id: &id, record: &record, start: start.as_ref().ok() };
+        match (self.settle(index, &seen.slot, head, Some(own)).await?, start) {
+            (Settled::Ended { ending: Ending::Abandoned, .. }, Err(refusal)) => Err(refusal),
+            (Settled::Ended { ending: Ending::Abandoned, .. }, Ok(Start::Withdrawn(mistake))) => {
+                mistake.map_or(Ok(Step::LookAgain), |mistake| Err(mistake.into()))
+            }
             (Settled::Ended { outcome, .. } | Settled::Left(outcome), _) => Ok(Step::Done(outcome)),
             (Settled::Swapped, _) => Ok(Step::LookAgain),
         }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{ApplyOptions, Event, Workspace};
 use crate::diagnostic::Diagnostics;
-use crate::engine::{Run, RunState};
+use crate::engine::{Run, RunState, Start};
 use crate::store::{Ending, Keeper, Record, Runner, Slot, StoreResult};
 
 /// How long a claimer gets to submit its run, before others take it for dead.
@@ -28,8 +28,8 @@ pub(super) struct Watch<'a> {
 pub(super) struct OwnRun<'a> {
     pub id: &'a str,
     pub record: &'a Record,
-    /// Whether starting it gave an error.
-    pub was_refused: bool,
+    /// What came of starting it, unless that gave an error.
+    pub start: Option<&'a Start>,
 }
 
 /// How a run ended.
@@ -70,15 +70,15 @@ impl Watch<'_> {
         record: &Record,
         own: Option<OwnRun<'_>>,
     ) -> Result<Option<Verdict>, Diagnostics> {
-        let was_refused = own.is_some_and(|own| own.was_refused);
         if own.is_none() || matches!(run.handle.runner, Runner::Yarn { .. }) {
-            return match self.options.no_wait {
-                true if own.is_some() && !was_refused => Ok(None),
-                no_wait => self.poll(run, record, was_refused, !no_wait).await,
+            return match own.and_then(|own| own.start) {
+                Some(Start::Begun) if self.options.no_wait => Ok(None),
+                Some(_) => self.poll(run, record, own, true).await,
+                None => self.poll(run, record, own, !self.options.no_wait).await,
             };
         }
         // A process of this command's own cannot go on without it.
-        let verdict = self.poll(run, record, was_refused, true).await?;
+        let verdict = self.poll(run, record, own, true).await?;
         if verdict.is_none() {
             self.workspace.engine.kill(run).await?;
         }
@@ -93,10 +93,12 @@ impl Watch<'_> {
         &self,
         run: Run<'_>,
         record: &Record,
-        was_refused: bool,
+        own: Option<OwnRun<'_>>,
         stays: bool,
     ) -> Result<Option<Verdict>, Diagnostics> {
         let engine = &self.workspace.engine;
+        let was_refused = own.is_some_and(|own| own.start.is_none());
+        let is_withdrawn = matches!(own, Some(OwnRun { start: Some(Start::Withdrawn(_)), .. }));
         let timeout = self.workspace.project.jobs[self.index].timeout;
         let (mut unknown_since, mut is_revoked, mut shown) = (None, false, None);
         let watched_since = Instant::now();
@@ -104,6 +106,9 @@ impl Watch<'_> {
             let pause = match engine.state(run).await? {
                 RunState::Succeeded => break Verdict::success(),
                 RunState::Failed(reason) => break Verdict::new(Ending::Failed, reason),
+                RunState::Killed if is_withdrawn => {
+                    break Verdict::new(Ending::Abandoned, "rjob took it back as it started");
+                }
                 RunState::Killed => break Verdict::new(Ending::Killed, "it was killed"),
                 RunState::Ended | RunState::Unknown if self.has_marker(run).await? => {
                     break Verdict::success();

@@ -15,7 +15,7 @@ use async_trait::async_trait;
 pub use state::{Cause, Counters, LogFile, Progress, Report, RunState};
 
 use crate::artifact::JobArtifacts;
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::hadoop::connection::Connection;
 use crate::hadoop::environment::Environment;
 use crate::hadoop::fs::FileStatus;
@@ -88,10 +88,19 @@ pub trait Engine: Send + Sync {
 pub trait Prepared: Send {
     /// Starts the run, once its claim is won, and returns without waiting for it. An error means that
     /// it was refused or that its fate is unknown.
-    async fn start(self: Box<Self>) -> EngineResult<()>;
+    async fn start(self: Box<Self>) -> EngineResult<Start>;
 
     /// Removes what was staged, after the claim was lost.
     async fn abandon(self: Box<Self>);
+}
+
+/// What came of starting a run.
+#[derive(Debug)]
+pub enum Start {
+    /// It is under way.
+    Begun,
+    /// It is being killed again at once: for this mistake, or else to be tried anew.
+    Withdrawn(Option<Diagnostic>),
 }
 
 /// The engine for a target.

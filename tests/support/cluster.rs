@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Daemon, Folder, Outcome, Reply, encode, request};
@@ -180,6 +180,33 @@ impl Cluster {
             let status = self.application(id)["finalStatus"].as_str().unwrap().to_owned();
             (status != "UNDEFINED").then_some(status)
         })
+    }
+
+    pub fn new_id(&self) -> String {
+        let path = "/ws/v1/cluster/apps/new-application";
+        let reply = self.call(Daemon::ResourceManager, "POST", path, b"").success().json();
+        reply["application-id"].as_str().unwrap().to_owned()
+    }
+
+    /// Submits a real application that costs no container: YARN waits for a master that never comes.
+    pub fn submit_idle(&self, id: &str, queue: &str, tags: &[&str]) {
+        let body = json!({
+            "application-id": id,
+            "application-name": "idle",
+            "queue": queue,
+            "unmanaged-AM": true,
+            "application-tags": { "tag": tags },
+            "am-container-spec": { "commands": { "command": "true" } },
+            "resource": { "memory": 256, "vCores": 1 },
+        });
+        let (path, body) = ("/ws/v1/cluster/apps", body.to_string());
+        self.call(Daemon::ResourceManager, "POST", path, body.as_bytes()).success();
+    }
+
+    pub fn idle_application(&self, tags: &[&str]) -> String {
+        let id = self.new_id();
+        self.submit_idle(&id, "default", tags);
+        id
     }
 
     #[track_caller]

@@ -3,13 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::io::{self, BufRead, BufReader, Read};
 
-use bytes::{Buf as _, Bytes};
 use flate2::bufread::ZlibDecoder;
-use futures::StreamExt as _;
-use tokio::runtime::Handle;
+use futures::{StreamExt as _, TryStreamExt as _};
+use tokio_util::io::{StreamReader, SyncIoBridge};
 
 use crate::hadoop::connection::Connection;
-use crate::hadoop::fs::{ByteStream, FileStatus};
+use crate::hadoop::fs::FileStatus;
 
 const TFILE_MAGIC: u128 = 0xd111_d368_91b5_d7b6_39df_4140_92ba_e150;
 const ZLIB_FIRST_BYTE: u8 = 0x78;
@@ -40,7 +39,8 @@ impl Archive {
                 break;
             }
             let Ok(stream) = self.0.fs.open(&file.path).await else { continue };
-            let reader = Blocking { stream, chunk: Bytes::new(), runtime: Handle::current() };
+            let reader =
+                SyncIoBridge::new(StreamReader::new(stream.map_err(io::Error::other).fuse()));
             let keys = wanted.clone();
             let read = move || read_aggregated(reader, |key| keys.contains(key), tail);
             if let Ok(Ok(logs)) = tokio::task::spawn_blocking(read).await {
@@ -163,24 +163,4 @@ fn java_text(input: &mut (impl Read + ?Sized)) -> io::Result<String> {
 fn array<const N: usize>(input: &mut (impl Read + ?Sized)) -> io::Result<[u8; N]> {
     let mut bytes = [0; N];
     input.read_exact(&mut bytes).map(|()| bytes)
-}
-
-/// A stream, for a thread that may block.
-struct Blocking {
-    stream: ByteStream,
-    chunk: Bytes,
-    runtime: Handle,
-}
-
-impl Read for Blocking {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.chunk.is_empty() {
-            let Some(next) = self.runtime.block_on(self.stream.next()) else {
-                self.stream = futures::stream::empty().boxed();
-                return Ok(0);
-            };
-            self.chunk = next.map_err(io::Error::other)?;
-        }
-        (&mut self.chunk).reader().read(buffer)
-    }
 }

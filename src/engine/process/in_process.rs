@@ -13,7 +13,9 @@ use super::trace::Unstarted;
 use super::{ProcessEngine, cannot};
 use crate::artifact::Role;
 use crate::engine::builtin::{self, CacheEntry, LocalJob};
-use crate::engine::{Cause, EngineResult, Prepared, Progress, Report, Run, RunRequest, lock};
+use crate::engine::{
+    Cause, EngineResult, Prepared, Progress, Report, Run, RunRequest, Start, lock,
+};
 use crate::hadoop::connection::Connection;
 use crate::hadoop::path::FsPath;
 use crate::hadoop::splits;
@@ -136,7 +138,7 @@ fn save(report: &Report, folder: &Path) -> std::io::Result<()> {
 
 #[async_trait]
 impl Prepared for InProcess {
-    async fn start(self: Box<Self>) -> EngineResult<()> {
+    async fn start(self: Box<Self>) -> EngineResult<Start> {
         let (orders, cancel) = (self.results.clone(), self.watch.cancel.clone());
         let running = tokio::task::spawn_blocking(|| self.run());
         tokio::spawn(async move {
@@ -147,7 +149,7 @@ impl Prepared for InProcess {
                 () = orders.stop_request(Duration::from_millis(200)) => {}
             }
         });
-        Ok(())
+        Ok(Start::Begun)
     }
 
     async fn abandon(self: Box<Self>) {}

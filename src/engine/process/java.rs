@@ -21,7 +21,7 @@ use crate::artifact::{Location, Role, Shipped};
 use crate::diagnostic::Diagnostic;
 use crate::engine::depot::nests_classes;
 use crate::engine::inspect::child_tag;
-use crate::engine::{EngineResult, Prepared, Run, RunRequest};
+use crate::engine::{EngineResult, Prepared, Run, RunRequest, Start};
 use crate::hadoop::connection::Place;
 use crate::hadoop::path::FsPath;
 use crate::job::{Job, JobKind};
@@ -260,7 +260,7 @@ fn quoted(path: &Path) -> String {
 
 #[async_trait]
 impl Prepared for Jvm {
-    async fn start(self: Box<Self>) -> EngineResult<()> {
+    async fn start(self: Box<Self>) -> EngineResult<Start> {
         let Self { mut command, unstarted, orders: (orders, pause) } = *self;
         let (trace, lock) = unstarted.start();
         command.stdin(lock.map_or_else(Stdio::null, Stdio::from));
@@ -276,7 +276,7 @@ impl Prepared for Jvm {
                 }
             }
         });
-        Ok(())
+        Ok(Start::Begun)
     }
 
     async fn abandon(self: Box<Self>) {}

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep};
 use super::room::Place;
 use super::staging::StagingFolder;
 use crate::diagnostic::Diagnostic;
-use crate::engine::{EngineResult, Prepared};
+use crate::engine::{EngineResult, Prepared, Start};
 use crate::hadoop::yarn::{AppState, Submission, Yarn};
 
 /// How long to look out for a refusal. A later one shows as a failed run.
@@ -20,12 +20,12 @@ pub(super) struct Application {
     pub user: String,
     pub submission: Submission,
     pub folder: StagingFolder,
-    pub _place: Option<Place>,
+    pub place: Option<Place>,
 }
 
 impl Application {
     /// The ResourceManager accepts any request, and refuses a bad queue or token afterwards.
-    async fn await_admission(&self) -> Result<(), Diagnostic> {
+    async fn await_admission(&self) -> Result<Start, Diagnostic> {
         let id = &self.submission.id;
         let deadline = Instant::now() + ADMISSION;
         let mut pause = Duration::from_millis(2);
@@ -35,8 +35,7 @@ impl Application {
                 break;
             };
             if application.user != self.user {
-                self.yarn.kill(id).await?;
-                return Err(wrong_user(&application.user, &self.user));
+                return Ok(Start::Withdrawn(Some(wrong_user(&application.user, &self.user))));
             }
             match application.state {
                 AppState::Submitted => sleep(pause).await,
@@ -52,7 +51,7 @@ impl Application {
             }
             pause = (pause * 2).min(Duration::from_millis(200));
         }
-        Ok(())
+        Ok(Start::Begun)
     }
 }
 
@@ -66,9 +65,18 @@ fn wrong_user(actual: &str, wanted: &str) -> Diagnostic {
 
 #[async_trait]
 impl Prepared for Application {
-    async fn start(self: Box<Self>) -> EngineResult<()> {
+    async fn start(self: Box<Self>) -> EngineResult<Start> {
         self.yarn.submit(&self.submission).await.map_err(Diagnostic::from)?;
-        Ok(self.await_admission().await?)
+        let start = match (self.await_admission().await?, &self.place) {
+            (Start::Begun, Some(place)) if place.is_taken(&self.yarn).await => {
+                Start::Withdrawn(None)
+            }
+            (start, _) => start,
+        };
+        if matches!(start, Start::Withdrawn(_)) {
+            self.yarn.kill(&self.submission.id).await.map_err(Diagnostic::from)?;
+        }
+        Ok(start)
     }
 
     async fn abandon(self: Box<Self>) {

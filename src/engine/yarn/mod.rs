@@ -86,7 +86,7 @@ impl YarnEngine {
         match self.stage(request, run, &folder).await {
             Ok(submission) => {
                 let (yarn, user) = (self.cluster.yarn.clone(), self.connection.setup.user.clone());
-                Ok(Box::new(Application { yarn, user, submission, folder, _place: place }))
+                Ok(Box::new(Application { yarn, user, submission, folder, place }))
             }
             Err(error) => {
                 folder.remove().await.ok();

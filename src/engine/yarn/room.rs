@@ -47,6 +47,16 @@ pub(super) struct Place {
     seats: Seats,
 }
 
+impl Place {
+    /// Whether another command took the place in the moment before this launcher was submitted.
+    pub async fn is_taken(&self, yarn: &Yarn) -> bool {
+        let Some(seat) = lock(&self.seats).get(&self.run).cloned() else {
+            return false;
+        };
+        matches!(fits(yarn, &self.seats, (&self.run, &seat), []).await, Ok(false))
+    }
+}
+
 impl Drop for Place {
     fn drop(&mut self) {
         if let Some(seat) = lock(&self.seats).get_mut(&self.run) {
@@ -73,7 +83,7 @@ impl Room {
         let turn = Arc::clone(lock(&self.turns).entry(seat.queue.clone()).or_default());
         let _turn = turn.lock().await;
         // Promises are read first, so that a run that is submitted meanwhile is seen at least once.
-        while !self.fits(yarn, &seat, self.promised(&seat.queue)).await? {
+        while !fits(yarn, &self.seats, (run, &seat), self.promised(&seat.queue)).await? {
             let detail = format!("waiting for {name} to have room for a launcher and its jobs");
             tell(Progress { detail: Some(detail), ..Progress::default() });
             sleep(PAUSE).await;
@@ -98,7 +108,7 @@ impl Room {
         };
         // Of this command's runs, those with lower ids go first.
         let earlier = || self.promised(&seat.queue).into_iter().filter(|(id, _)| **id < *run);
-        while !self.fits(yarn, &seat, earlier().collect()).await? {
+        while !fits(yarn, &self.seats, (run, &seat), earlier()).await? {
             sleep(PAUSE).await;
         }
         Ok(())
@@ -113,25 +123,27 @@ impl Room {
             .map(|(run, seat)| (run.clone(), seat.demand.masters()))
             .collect()
     }
+}
 
-    async fn fits(
-        &self,
-        yarn: &Yarn,
-        seat: &Seat,
-        mut others: HashMap<String, u64>,
-    ) -> Result<bool, Diagnostic> {
-        let filter = AppFilter { live: true, tag: Some(launcher::TAG), user: None };
-        for app in yarn.applications(filter).await? {
-            if app.outcome().is_none() && last_part(&app.queue) == seat.queue {
-                let own = lock(&self.seats).get(&app.id).map(|seat| seat.demand);
-                // Another command's launcher shows its size once it runs.
-                let launcher = u64::try_from(app.allocated_memory).ok().filter(|&size| size > 0);
-                let launcher = launcher.unwrap_or(seat.demand.launcher);
-                others.insert(app.id, own.unwrap_or(Demand { launcher, ..seat.demand }).masters());
-            }
+/// Whether `seat` fits beside the `promised` ones, and the live launchers that came before `run`.
+async fn fits(
+    yarn: &Yarn,
+    seats: &Seats,
+    (run, seat): (&str, &Seat),
+    promised: impl IntoIterator<Item = (String, u64)>,
+) -> Result<bool, Diagnostic> {
+    let mut others: HashMap<_, _> = promised.into_iter().collect();
+    let filter = AppFilter { live: true, tag: Some(launcher::TAG), user: None };
+    for app in yarn.applications(filter).await?.into_iter().take_while(|app| app.id != run) {
+        if app.outcome().is_none() && last_part(&app.queue) == seat.queue {
+            let own = lock(seats).get(&app.id).map(|seat| seat.demand);
+            // Another command's launcher shows its size once it runs.
+            let launcher = u64::try_from(app.allocated_memory).ok().filter(|&size| size > 0);
+            let launcher = launcher.unwrap_or(seat.demand.launcher);
+            others.insert(app.id, own.unwrap_or(Demand { launcher, ..seat.demand }).masters());
         }
-        Ok(seat.demand.fits_beside(others.values().sum()))
     }
+    Ok(seat.demand.fits_beside(others.values().sum()))
 }
 
 fn last_part(queue: &str) -> &str {

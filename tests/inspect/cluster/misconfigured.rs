@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use futures::future::join_all;
 use rjob::engine::RunState;
 
-use super::{Client, copy_project, idle_application};
+use super::{Client, copy_project};
 use crate::support::{Action, Daemon, OwnCluster, Proxy, Sandbox, millis, wait_until};
 
 const SETTINGS: [&str; 4] = [
@@ -135,11 +135,22 @@ fn waiting_jobs_say_why_at_little_cost(cluster: &OwnCluster) {
 
 fn hundreds_of_runs_cost_a_few_requests_a_second(cluster: &OwnCluster) {
     let proxy = Proxy::start(cluster);
+    // One node cannot hold so many masters, so the listing says that they run and move on.
+    proxy.rule(|seen| match seen.path().ends_with("/apps") {
+        true => Action::edit_json(|reply| {
+            for app in reply["apps"]["app"].as_array_mut().into_iter().flatten() {
+                app["state"] = "RUNNING".into();
+                app["elapsedTime"] = 60_000.into();
+                app["progress"] = fastrand::u8(..100).into();
+            }
+        }),
+        false => Action::Pass,
+    });
     let client = Client::new(&proxy.target());
     let others = cluster.as_user("colleague");
     let owner = |index| if index == 0 { &others } else { &**cluster };
     let runs: Vec<_> =
-        (0..500).map(|index| client.run(&idle_application(owner(index), &[]))).collect();
+        (0..500).map(|index| client.run(&owner(index).idle_application(&[]))).collect();
     let round = || {
         let states = join_all(runs.iter().map(|run| client.inspector.state(run.get())));
         client.runtime.block_on(states).into_iter().map(Result::unwrap).collect::<Vec<_>>()
@@ -155,7 +166,9 @@ fn hundreds_of_runs_cost_a_few_requests_a_second(cluster: &OwnCluster) {
         std::thread::sleep(millis(100));
     }
     let (requests, seconds) = (proxy.take_requests(), start.elapsed().as_secs_f64());
-    assert!(requests.len() as f64 <= 3.0 * seconds, "{} in {seconds} s", requests.len());
+    assert!(requests.iter().any(|seen| seen.path().starts_with("/proxy/")), "masters are asked");
+    // A listing and two masters a second, and what is asked only at the start.
+    assert!(requests.len() as f64 <= 3.0 * seconds + 6.0, "{} in {seconds} s", requests.len());
 
     cluster.kill(&runs[250].0.id);
     wait_until("one ending among many", || round()[250] == RunState::Killed);

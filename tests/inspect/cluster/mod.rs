@@ -14,9 +14,8 @@ use rjob::hadoop::environment::Environment;
 use rjob::hadoop::path::FsPath;
 use rjob::hadoop::yarn::Yarn;
 use rjob::store::{RunFolder, RunHandle, Runner};
-use serde_json::json;
 
-use crate::support::{Cluster, Daemon, Folder, Sandbox};
+use crate::support::{Folder, Sandbox};
 
 /// rjob's library, connected to a target.
 struct Client {
@@ -63,33 +62,6 @@ impl OwnedRun {
     fn get(&self) -> Run<'_> {
         Run { handle: &self.0, folder: &self.1 }
     }
-}
-
-fn new_id(cluster: &Cluster) -> String {
-    let path = "/ws/v1/cluster/apps/new-application";
-    let reply = cluster.call(Daemon::ResourceManager, "POST", path, b"").success().json();
-    reply["application-id"].as_str().unwrap().to_owned()
-}
-
-/// Submits a real application that costs no container: YARN waits for a master that never comes.
-fn submit_idle(cluster: &Cluster, id: &str, tags: &[&str]) {
-    let body = json!({
-        "application-id": id,
-        "application-name": "idle",
-        "queue": "default",
-        "unmanaged-AM": true,
-        "application-tags": { "tag": tags },
-        "am-container-spec": { "commands": { "command": "true" } },
-        "resource": { "memory": 256, "vCores": 1 },
-    });
-    let (path, body) = ("/ws/v1/cluster/apps", body.to_string());
-    cluster.call(Daemon::ResourceManager, "POST", path, body.as_bytes()).success();
-}
-
-fn idle_application(cluster: &Cluster, tags: &[&str]) -> String {
-    let id = new_id(cluster);
-    submit_idle(cluster, &id, tags);
-    id
 }
 
 /// A project whose streaming job `copy` reads the folder's `in`. `keys` are added to the job.

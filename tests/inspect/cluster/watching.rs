@@ -5,7 +5,7 @@ use rjob::engine::inspect::child_tag;
 use rjob::store::Runner;
 use serde_json::json;
 
-use super::{Client, OwnedRun, idle_application, new_id, submit_idle};
+use super::{Client, OwnedRun};
 use crate::support::{Action, Cluster, Daemon, Proxy, Reply, Seen, wait_until};
 
 fn asks_for(seen: &Seen, id: &str) -> bool {
@@ -17,10 +17,10 @@ fn unknown_is_never_remembered_and_an_ending_is() {
     let cluster = Cluster::shared();
     let proxy = Proxy::start(cluster);
     let client = Client::new(&proxy.target());
-    let id = new_id(cluster);
+    let id = cluster.new_id();
     let run = client.run(&id);
     assert_eq!(client.state(&run), Ok(RunState::Unknown));
-    submit_idle(cluster, &id, &[]);
+    cluster.submit_idle(&id, "default", &[]);
     assert!(matches!(client.state(&run), Ok(RunState::Live(progress)) if !progress.running));
 
     client.runtime.block_on(client.inspector.kill(run.get())).unwrap();
@@ -35,7 +35,7 @@ fn only_the_resource_managers_own_not_found_means_unknown() {
     let cluster = Cluster::shared();
     let proxy = Proxy::start(cluster);
     let client = Client::new(&proxy.target());
-    let run = client.run(&new_id(cluster));
+    let run = client.run(&cluster.new_id());
     for reply in [
         Reply::new(404, "no such route"),
         Reply::exception(404, "IOException", "the state store is down"),
@@ -50,7 +50,7 @@ fn only_the_resource_managers_own_not_found_means_unknown() {
 fn the_final_status_decides_and_not_the_state() {
     let cluster = Cluster::shared();
     let proxy = Proxy::start(cluster);
-    let id = idle_application(cluster, &[]);
+    let id = cluster.idle_application(&[]);
     cluster.kill(&id);
     let failed = || RunState::Failed("Task failed task_1".to_owned());
     for (state, status, expected) in [
@@ -74,7 +74,7 @@ fn the_final_status_decides_and_not_the_state() {
 fn a_run_is_asked_for_where_its_record_says() {
     let cluster = Cluster::shared();
     let (home, other) = (Proxy::start(cluster), Proxy::start(cluster));
-    let id = idle_application(cluster, &[]);
+    let id = cluster.idle_application(&[]);
     let run = OwnedRun::at(&id, vec![other.url(Daemon::ResourceManager)]);
 
     // The same ResourceManager under another address needs no second one.
@@ -98,9 +98,9 @@ fn a_run_is_asked_for_where_its_record_says() {
 fn a_drivers_jobs_show_as_its_progress_and_end_with_it() {
     let cluster = Cluster::shared();
     let client = Client::new(&cluster.target());
-    let launcher = idle_application(cluster, &[]);
-    let children = [(); 2].map(|()| idle_application(cluster, &[&child_tag(&launcher)]));
-    let stranger = idle_application(cluster, &[&child_tag(&format!("{launcher}0"))]);
+    let launcher = cluster.idle_application(&[]);
+    let children = [(); 2].map(|()| cluster.idle_application(&[&child_tag(&launcher)]));
+    let stranger = cluster.idle_application(&[&child_tag(&format!("{launcher}0"))]);
     let mut run = client.run(&launcher);
     if let Runner::Yarn { launcher, .. } = &mut run.0.runner {
         *launcher = true;
@@ -117,38 +117,6 @@ fn a_drivers_jobs_show_as_its_progress_and_end_with_it() {
     }
     assert_eq!(cluster.application(&stranger)["finalStatus"], "UNDEFINED");
     cluster.kill(&stranger);
-}
-
-#[test]
-fn many_running_jobs_cost_a_few_requests_a_second() {
-    let cluster = Cluster::shared();
-    let proxy = Proxy::start(cluster);
-    // One node cannot run so many masters, so the listing says that they run and move on.
-    proxy.rule(|seen| match seen.path().ends_with("/apps") {
-        true => Action::edit_json(|reply| {
-            for app in reply["apps"]["app"].as_array_mut().unwrap() {
-                app["state"] = json!("RUNNING");
-                app["elapsedTime"] = json!(60_000);
-                app["progress"] = json!(fastrand::u8(..100));
-            }
-        }),
-        false => Action::Pass,
-    });
-    let client = Client::new(&proxy.target());
-    let runs = [(); 40].map(|()| client.run(&idle_application(cluster, &[])));
-    let all_run = || {
-        let states = runs.iter().map(|run| client.state(run).unwrap());
-        states.filter(|state| matches!(state, RunState::Live(it) if it.running)).count() == 40
-    };
-    wait_until("news of every job", all_run);
-
-    proxy.take_requests();
-    let start = std::time::Instant::now();
-    let asked = |path: &str| proxy.requests().iter().filter(|it| it.path().contains(path)).count();
-    wait_until("questions to masters", || all_run() && asked("/proxy/") >= 6);
-    // One listing and two masters a second, and some that were on their way at either end.
-    assert!(asked("") as f64 <= 3.0 * start.elapsed().as_secs_f64() + 8.0, "{}", asked(""));
-    runs.iter().for_each(|run| cluster.kill(&run.0.id));
 }
 
 #[test]

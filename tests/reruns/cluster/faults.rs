@@ -117,7 +117,11 @@ fn a_failed_listing_is_an_error_and_never_absent() {
 
 #[test]
 fn a_finished_job_that_the_resource_manager_forgot_is_not_run_again() {
-    let cluster = OwnCluster::start(24000, &[]);
+    // It also stands for the sites that use the FairScheduler.
+    let fair = "yarn.resourcemanager.scheduler.class=\
+                org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler";
+    let one_queue = "yarn.scheduler.fair.user-as-default-queue=false";
+    let cluster = OwnCluster::start(24000, &["--set", fair, "--set", one_queue]);
     let job = Job::new(&cluster, &cluster.target());
     job.rjob("apply --yes --no-wait").success();
     assert_eq!(cluster.wait_for_end(job.applications()[0]["id"].as_str().unwrap()), "SUCCEEDED");
@@ -145,4 +149,16 @@ fn a_run_on_a_retired_resource_manager_is_given_up_only_by_force() {
     job.rjob("kill --yes --force").success().says("give up");
     job.rjob("plan").failure().says("was killed");
     assert_eq!(job.output(), "old\n");
+}
+
+#[test]
+fn a_job_taken_as_another_users_is_withdrawn_and_uses_no_attempt() {
+    let cluster = Cluster::shared();
+    let proxy = Proxy::start(cluster);
+    let job = Job::new(cluster, &proxy.target());
+    let stranger = Action::edit_json(|reply| reply["app"]["user"] = "dr.who".into());
+    proxy.once(|seen| seen.path().contains("/apps/application_"), stranger);
+    job.retag("a", "slow").rjob("apply --yes --no-wait").failure().says("took the job as dr.who's");
+    assert_eq!(job.applications()[0]["finalStatus"], "KILLED");
+    assert_eq!(job.actions()["tag"], "create");
 }

@@ -138,10 +138,18 @@ fn limit_masters(reply: &mut Value, megabytes: u32) {
 fn launchers_take_turns_in_a_small_queue() {
     let cluster = Cluster::shared();
     let (folder, proxy) = (cluster.folder(), Proxy::start(cluster));
+    let rival = cluster.new_id();
     let queue_of = |megabytes| {
-        proxy.rule(move |seen| match seen.path().ends_with("/scheduler") {
-            true => Action::edit_json(move |reply| limit_masters(reply, megabytes)),
-            false => Action::Pass,
+        let rival = rival.clone();
+        proxy.rule(move |seen| {
+            // Another command's launcher comes in just before the first. YARN ignores the repeats.
+            if seen.is_submit() {
+                cluster.submit_idle(&rival, "etl", &["rjob-launcher"]);
+            }
+            match seen.path().ends_with("/scheduler") {
+                true => Action::edit_json(move |reply| limit_masters(reply, megabytes)),
+                false => Action::Pass,
+            }
         });
     };
     let sandbox = project_on(
@@ -175,15 +183,20 @@ fn launchers_take_turns_in_a_small_queue() {
     assert!(!proxy.requests().iter().any(|seen| seen.is_submit()));
 
     queue_of(2048);
-    sandbox
-        .rjob("apply --yes")
+    let launchers = || cluster.applications_tagged(&format!("rjob:{}", folder.name));
+    let is_withdrawn = |launcher: &Value| launcher["finalStatus"] == "KILLED";
+    let apply = sandbox.spawn("apply --yes");
+    wait_until("the launcher that came second to leave", || launchers().iter().any(is_withdrawn));
+    cluster.kill(&rival);
+    apply
+        .wait()
         .exits(1)
         .says("waiting for etl to have room")
         .says("IllegalStateException: no such errand: juggle");
     assert!(folder.exists("in-place/made") && folder.exists("side-effect"));
     let actions = sandbox.actions();
     assert_eq!((&*actions["in-place"], &*actions["no-output"]), ("unchanged", "unchanged"));
-    let launchers = cluster.applications_tagged(&format!("rjob:{}", folder.name));
+    let launchers: Vec<_> = launchers().into_iter().filter(|it| !is_withdrawn(it)).collect();
     let time = |launcher: &Value, key: &str| launcher[key].as_i64().unwrap();
     let mut spans: Vec<_> =
         launchers.iter().map(|it| (time(it, "startedTime"), time(it, "finishedTime"))).collect();
