@@ -250,6 +250,7 @@ output = '/f/{{{{ hour }}}}'"
 
 #[test]
 fn padded_numbers_compare_as_numbers() {
+    let vars = "vars = { limit = 9, old = '2025-12-01', year = '2026', version = 1.1 }";
     for (condition, expected) in [
         ("x < 11", "08 09 10"),
         ("10 > x", "08 09"),
@@ -259,13 +260,40 @@ fn padded_numbers_compare_as_numbers() {
         ("env('N', '3') < 5 and x != 8", "09 10 11"),
         ("x == '09' or 'x < 1' == 'x < ' ~ 2", "09"),
         ("'T' ~ x < 'T10'", "08 09"),
+        ("x in [8, 10]", "08 10"),
+        ("x not in range(9, 11)", "08 11"),
+        ("not x in [limit]", "08 10 11"),
+        ("x == limit", "09"),
+        ("x >= '09'", "09 10 11"),
+        ("x < limit + 1", "08 09"),
+        ("'2026' ~ x >= 202610", "10 11"),
+        ("('2026-12-01T' ~ x) | date('%H') > limit", "10 11"),
+        ("[x<9][0] or dict(a=x>10).a or {'in': x == 9}['in']", "08 09 11"),
+        ("(x < 9) == (x is not in [10, 11]) and x is defined", "08 10 11"),
+        ("x > 9 if '1' in 'T' ~ x else x < -1", "10 11"),
+        ("x == 8 and old < year < '2026-12-01'", "08"),
+        ("x == 8 and '1.10' != version and '1.50' == 1.5 and '1e5' < '200'", "08"),
     ] {
-        let keys = format!("vars.limit = 9\nwhen = \"{{{{ {condition} }}}}\"");
+        let keys = format!("{vars}\nwhen = \"{{{{ {condition} }}}}\"");
         assert_eq!(labels(&fleet("{ from = '08', to = 11 }", &keys)), expected, "{condition}");
     }
     let when = "when = '{{ x > 2 }}'";
     assert_eq!(labels(&fleet("[1.50, 2.50, 1.75]", when)), "2.50");
     fleet("['1,5']", when).fails("template", &[":7", "\"1,5\" is compared with a number"]);
+    fleet("[1]", "when = '{{ y != 2 }}'").fails("undefined-variable", &["`y`"]);
+    fleet("[{ a = 1 }]", "when = '{{ x.b != 2 }}'").fails("undefined-variable", &["x.b"]);
+    fleet("[1]", "when = '{{ x > }}'").fails("template", &["syntax"]);
+}
+
+#[test]
+fn after_takes_a_range_in_any_part_of_a_name() {
+    let case = toml(
+        "defaults = { classes = {}, input = '/in' }
+jobs.step1 = { output = '/1' }
+jobs.f = { output = '/f/{{ x }}', for-each.x = ['p1', 'p3'] }
+jobs.z = { output = '/z', after = ['step{1..2}', 'f/p{1..2}'] }",
+    );
+    assert_eq!(edges(&case), "z<step1 z<f/p1");
 }
 
 #[test]

@@ -14,6 +14,7 @@ use crate::hadoop::glob::{Glob, Segment};
 use crate::hadoop::path::FsPath;
 use crate::job::Job;
 use crate::manifest::decode::suggest;
+use crate::manifest::graph::widen_ranges;
 use crate::manifest::sources::MOST_UNKNOWN_JOBS;
 use crate::manifest::time::{Precision, Time};
 
@@ -58,7 +59,9 @@ struct Known<'a>(BTreeMap<&'a str, Option<Vec<Axis<'a>>>>);
 impl Known<'_> {
     fn fit(&self, pattern: &str) -> Fit {
         // The graph reports a malformed glob.
-        let Ok(glob) = Glob::parse(&FsPath::new(pattern)) else { return Fit::Possible };
+        let Ok(glob) = Glob::parse(&FsPath::new(&widen_ranges(pattern))) else {
+            return Fit::Possible;
+        };
         let fits = glob.alternatives().iter().map(|segments| {
             let Some((fleet, labels)) = segments.split_first() else { return Fit::Possible };
             let fits = matching(&self.0, fleet).map(|axes| match axes {
@@ -119,7 +122,7 @@ impl<'a> Axis<'a> {
 
     fn fit(&self, label: &Segment) -> Fit {
         let is_ordered = !self.numbers.is_empty() || !self.precisions.is_empty();
-        let is_possible = match label.literal().filter(|name| !name.contains("..")) {
+        let is_possible = match label.literal() {
             None => is_ordered || matching(&self.labels, label).next().is_some(),
             Some(name) if self.labels.contains_key(name) => true,
             Some(name) => match (name.parse(), Time::parse(name)) {

@@ -9,6 +9,7 @@ use std::collections::{BinaryHeap, HashMap};
 
 use itertools::Itertools as _;
 use select::Names;
+pub(super) use select::widen_ranges;
 use trie::Trie;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Span};

@@ -1,5 +1,6 @@
 //! Finds jobs by name, for selectors and `after`.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use itertools::Itertools as _;
@@ -38,11 +39,8 @@ impl<'a> Names<'a> {
 
     /// The jobs whose names match `pattern`, or start with what it matches and a slash.
     pub fn find(&self, pattern: &str, jobs: &[Job]) -> Result<Vec<usize>, Diagnostic> {
-        let expanded = if pattern.contains("..") && pattern.contains('{') {
-            expand_ranges(pattern, jobs)
-        } else {
-            pattern.into()
-        };
+        let expanded =
+            if has_range(pattern) { expand_ranges(pattern, jobs) } else { pattern.into() };
         let glob = Glob::parse(&FsPath::new(&expanded)).map_err(|cause| {
             Diagnostic::error("invalid-value", format!("`{pattern}` is not a valid glob: {cause}"))
                 .with_help("close each `{` and `[`")
@@ -55,6 +53,15 @@ impl<'a> Names<'a> {
         found.retain(|&job| jobs[job].name.split('/').count() >= depth);
         Ok(found)
     }
+}
+
+fn has_range(pattern: &str) -> bool {
+    pattern.contains("..") && pattern.contains('{')
+}
+
+/// A glob that matches all that `pattern` can: it has a wildcard for each range.
+pub(in crate::manifest) fn widen_ranges(pattern: &str) -> Cow<'_, str> {
+    if has_range(pattern) { RANGE.replace_all(pattern, "*") } else { pattern.into() }
 }
 
 fn expand_ranges(pattern: &str, jobs: &[Job]) -> String {

@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use minijinja::value::{Kwargs, Object, ValueKind};
 use minijinja::{Environment, Error, ErrorKind, State, UndefinedBehavior, Value};
 
-use super::value::number;
+use super::compare;
 use crate::hadoop::environment;
 use crate::manifest::model::Duration;
 use crate::manifest::time::{Precision, Time};
@@ -15,10 +15,6 @@ pub(super) const MAX_STEPS: u64 = 100_000;
 
 /// The name, which no expression can spell, under which filters find the job's [`Zone`].
 pub(super) const ZONE: &str = "@zone";
-
-/// The filters that turn text into the number that it spells. The first refuses other text.
-pub(super) const AS_NUMBER: &str = "_as_number";
-pub(super) const IF_NUMBER: &str = "_if_number";
 
 #[derive(Debug)]
 pub(super) struct Zone(pub TimeZone);
@@ -70,17 +66,11 @@ pub(in crate::manifest) fn engine(
             other => Err(failure(format!("`days` takes a month such as 2026-12, not {other}"))),
         }
     });
-    engine.add_filter(IF_NUMBER, |value: Value| value.as_str().and_then(number).unwrap_or(value));
-    engine.add_filter(AS_NUMBER, |value: Value| match value.as_str() {
-        Some(text) => number(text).ok_or_else(|| {
-            failure(format!("{text:?} is compared with a number, but is none such as 1200 or 0.5"))
-        }),
-        None => Ok(value),
-    });
+    engine.add_filter(compare::FILTER, compare::compare);
     engine
 }
 
-fn failure(cause: impl ToString) -> Error {
+pub(super) fn failure(cause: impl ToString) -> Error {
     Error::new(ErrorKind::InvalidOperation, cause.to_string())
 }
 

@@ -3,6 +3,7 @@
 //! Strings are split here and only the expressions go to minijinja, so that `{%`, `{#` and `${x}`
 //! stay plain text. Each distinct expression is compiled once for the whole project.
 
+mod compare;
 mod filters;
 mod scope;
 mod syntax;
@@ -74,12 +75,14 @@ impl<'e> Expressions<'e> {
                 if syntax::is_too_long(text) {
                     return Err(runaway("has more than 500 names and operators", string));
                 }
-                let compiled =
-                    self.engine.compile_expression_owned(syntax::comparing_numbers(text));
-                let expression = compiled.map_err(|cause| {
-                    engine_error(&cause, &place_of(text, string)).with_help(ESCAPE)
-                })?;
-                let mut names = variables_in(&expression, text);
+                let compile = |source: String| {
+                    self.engine.compile_expression_owned(source).map_err(|cause| {
+                        engine_error(&cause, &place_of(text, string)).with_help(ESCAPE)
+                    })
+                };
+                let written = compile(text.to_owned())?;
+                let mut names = variables_in(&written, text);
+                let expression = syntax::with_own_comparisons(text).map_or(Ok(written), compile)?;
                 // A variable may be called `env` or `range` without hiding the function.
                 names
                     .retain(|name| !(self.is_function(name) && text.contains(&format!("{name}("))));

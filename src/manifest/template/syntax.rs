@@ -1,18 +1,17 @@
 //! Finds the expressions in a string, and looks at their tokens before minijinja does.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Match, Regex};
 
-use super::filters::{AS_NUMBER, IF_NUMBER};
+use super::compare::{FILTER, SIGNS};
 
 /// minijinja recurses once for each operator of a chain, and sets no limit of its own.
 const MAX_OPERATIONS: usize = 500;
 
-const ORDERINGS: [&str; 4] = ["<", "<=", ">", ">="];
-
 /// What binds less tightly than a comparison, and so ends its operands.
-const LOOSER: [&str; 6] = [",", "and", "or", "not", "if", "else"];
+const LOOSER: [&str; 8] = [",", ":", "=", "and", "or", "not", "if", "else"];
 
 #[derive(Clone, Copy)]
 pub(super) enum Piece<'a> {
@@ -100,37 +99,60 @@ pub(super) fn is_too_long(expression: &str) -> bool {
     operations.sum::<usize>() > MAX_OPERATIONS
 }
 
-/// The expression with a conversion after what it compares with a number, and after two variables
-/// that it orders.
-///
-/// `08` and `1.50` are text, so that they print as written, and to minijinja any text is greater than
-/// any number. Left alone, `hour < 12` would hold for 10 and 11 only.
-pub(super) fn comparing_numbers(expression: &str) -> String {
+/// A stretch of an expression that is a comparison if it turns out to have operators.
+#[derive(Default)]
+struct Chain {
+    start: usize,
+    operators: Vec<(Range<usize>, &'static str)>,
+}
+
+/// A well-formed expression with its comparisons handed to [`FILTER`], if it has any: `a < b + 1`
+/// becomes `[a, '<', b + 1]|_compare(true)`. The argument tells whether a number is written out in it.
+pub(super) fn with_own_comparisons(expression: &str) -> Option<String> {
     let tokens: Vec<_> = tokens(expression).collect();
-    let token = |at: usize, by: isize| {
-        at.checked_add_signed(by).and_then(|at| tokens.get(at)).map_or("", Match::as_str)
-    };
-    let compares = |token: &str| ORDERINGS.contains(&token) || matches!(token, "==" | "!=");
-    let is_edge = |token: &str| token.is_empty() || LOOSER.contains(&token) || compares(token);
-    let mut conversions = Vec::new();
-    for at in (1..tokens.len()).filter(|&at| compares(token(at, 0))) {
-        let is_ordering = ORDERINGS.contains(&token(at, 0));
-        // Each operand, if it is a single token.
-        let left = Some(token(at, -1)).filter(|_| is_edge(token(at, -2)) || token(at, -2) == "(");
-        let right = Some(token(at, 1)).filter(|_| is_edge(token(at, 2)) || token(at, 2) == ")");
-        let (left, right) = (left.unwrap_or_default(), right.unwrap_or_default());
-        let filter = if is_ordering { AS_NUMBER } else { IF_NUMBER };
-        if is_number(right) {
-            conversions.push((at - 1, filter));
-        } else if is_name(right) && is_number(left) {
-            conversions.push((at + 1, filter));
-        } else if is_name(right) && is_name(left) && is_ordering {
-            conversions.extend([(at - 1, IF_NUMBER), (at + 1, IF_NUMBER)]);
+    let mut edits = Vec::new();
+    let mut last_number = None;
+    let (mut chain, mut outer) = (Chain::default(), Vec::new());
+    for at in 0..=tokens.len() {
+        let near = |by: isize| {
+            at.checked_add_signed(by).and_then(|at| tokens.get(at)).map_or("", Match::as_str)
+        };
+        let place = tokens.get(at).map_or(expression.len()..expression.len(), Match::range);
+        let next = Chain { start: place.end, ..Chain::default() };
+        let ended = match [near(-2), near(-1), near(0), near(1)] {
+            // The name of a test or of an attribute.
+            [_, "is" | ".", ..] | ["is", "not", ..] | [.., "not", "in"] => None,
+            [_, "not", "in", _] => {
+                chain.operators.push((tokens[at - 1].start()..place.end, "not in"));
+                None
+            }
+            [.., "(" | "[" | "{", _] => {
+                outer.push(std::mem::replace(&mut chain, next));
+                None
+            }
+            [.., ")" | "]" | "}" | "", _] => {
+                Some(std::mem::replace(&mut chain, outer.pop().unwrap_or_default()))
+            }
+            [.., token, _] if LOOSER.contains(&token) => Some(std::mem::replace(&mut chain, next)),
+            [.., token, _] => {
+                let sign = SIGNS.into_iter().find(|sign| *sign == token);
+                chain.operators.extend(sign.map(|sign| (place.clone(), sign)));
+                last_number = is_number(token).then_some(place.start).or(last_number);
+                None
+            }
+        };
+        if let Some(Chain { start, operators }) = ended.filter(|it| !it.operators.is_empty()) {
+            let has_number = last_number >= Some(start);
+            edits.push((start..start, " [".to_owned()));
+            edits.extend(operators.into_iter().map(|(at, sign)| (at, format!(", '{sign}', "))));
+            edits.push((place.start..place.start, format!("]|{FILTER}({has_number}) ")));
         }
     }
-    let mut rewritten = expression.to_owned();
-    for (at, filter) in conversions.into_iter().rev() {
-        rewritten.insert_str(tokens[at].end(), &format!("|{filter} "));
+    edits.sort_by_key(|(place, _)| (place.start, place.end));
+    let (mut rewritten, mut copied) = (String::new(), 0);
+    for (place, text) in &edits {
+        rewritten.extend([&expression[copied..place.start], text]);
+        copied = place.end;
     }
-    rewritten
+    (!edits.is_empty()).then(|| rewritten + &expression[copied..])
 }
