@@ -65,6 +65,8 @@ fn names_are_told_apart() {
         "ssl.keystore.pass",
         "DB_PWD",
         "hadoop.zk.auth",
+        "fs.azure.account.key.userprofile",
+        "DB_PASSWORD_PROFILE",
         "fs.azure.account.oauth2.client.secret.x.net",
     ] {
         assert!(mask::is_sensitive_name(name), "{name}");

@@ -249,7 +249,8 @@ pub fn is_sensitive_name(name: &str) -> bool {
     let has_word = ANYWHERE.iter().any(|word| letters.contains(word))
         || ends_in(AT_THE_END)
         || ["pass", "pwd", "pw"].contains(&last_word);
-    has_word && !ends_in(BUT_NOT)
+    // A `profile` is no file, and the names of accounts end some of these.
+    has_word && (!ends_in(BUT_NOT) || letters.ends_with("profile"))
 }
 
 /// A job's properties over its site's, with final keys and `${}` treated as Hadoop treats them.
