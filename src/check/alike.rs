@@ -110,6 +110,7 @@ fn are_alike(a: &Subject<'_>, b: &Subject<'_>) -> bool {
         && a.runs == b.runs
         && sizes(a.job) == sizes(b.job)
         && (&a.job.queue, &a.job.priority) == (&b.job.queue, &b.job.priority)
+        && a.job.policy.allow == b.job.policy.allow
         && is_plain(a.job)
         && is_plain(b.job)
         && kinds_are_alike(&a.job.kind, &b.job.kind)

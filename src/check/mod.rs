@@ -3,6 +3,7 @@
 //! What is certain to fail is an error; a doubt is a warning. A new code goes in `docs/checks.md`.
 
 mod alike;
+mod allow;
 mod class_files;
 pub mod cluster;
 mod commands;
@@ -77,6 +78,7 @@ fn check_settings(subject: &Subject<'_>, shared: &Shared) -> Vec<Diagnostic> {
     for finding in findings.iter_mut().filter(|it| it.code == "missing-jar" && !subject.runs) {
         finding.severity = Severity::Warning;
     }
+    findings.extend(allow::check(job));
     links::check(artifacts, &mut findings);
     findings.extend(translate::submission::check_node_paths(&artifacts.shipped).err());
     match translate::job_conf(project, job, artifacts, setup) {

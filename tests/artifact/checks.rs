@@ -186,6 +186,7 @@ fn properties_are_held_against_the_catalogue_and_the_site() {
                 "",
             ),
             ("properties.mapreduce.job.reduce = 2\nallow = 'unknown-property'", "", ""),
+            ("allow = 'unknown-propety'", "warning unknown-code", "`unknown-property`?"),
             (
                 "properties.mapreduce.job.maps = 'x'\nallow = 'property-type'",
                 "error property-type",

@@ -40,6 +40,15 @@ fn copy(input: &str, output: &str) -> String {
 }
 
 #[test]
+fn quotes_around_a_property_are_pointed_out() {
+    let flow = workflow(&action("a", "end", &copy("${nameNode}/in", "/out")));
+    for properties in ["nameNode = \"hdfs://old:8020\"", "nameNode='hdfs://old:8020'"] {
+        let import = Import::of(&[("workflow.xml", &flow), ("job.properties", properties)]);
+        import.warns(&["3: the quotes around the property `nameNode`"]);
+    }
+}
+
+#[test]
 fn a_workflow_keeps_its_actions_and_their_order() {
     let import = application("workflow.xml");
     let given = [("SOURCE", "/in"), ("RESULTS", "/out")];

@@ -242,7 +242,8 @@ impl<'a> Evaluator<'a, '_> {
                 self.estate.secret(name, &written, self.at)
             }
             (Some(written), _) => {
-                if written.len() > 1 && written.starts_with('"') && written.ends_with('"') {
+                let is_around = |quote| written.starts_with(quote) && written.ends_with(quote);
+                if written.len() > 1 && (is_around('"') || is_around('\'')) {
                     let text =
                         format!("the quotes around the property `{name}` are part of its value");
                     self.estate.note(self.at, text);
