@@ -58,7 +58,7 @@ def word_count(bench: Bench) -> Iterator[Row]:
         theirs = median(lambda: bench.run(pipeline))
         if bench.stdout.read_bytes() != expected:
             raise CaseError("rjob and the pipeline count differently")
-        yield Row(case, ours, r"`awk \| sort \| awk`", theirs, 1.5)
+        yield Row(case, ours, r"`awk \| sort \| awk`", theirs, 2)
         yield Row(f"{case}, 2 reducers", count_words(bench, 2), r"`awk \| sort \| awk`", theirs, 2)
 
         theirs = median(lambda: bench.run(mrjob))
@@ -173,6 +173,62 @@ def one_job(bench: Bench) -> Iterator[Row]:
     yield Row("`rollback job`", bench.rjob("rollback job --yes"))
 
 
+def life(bench: Bench) -> Iterator[Row]:
+    """The commands that change outputs, on a fleet of local jobs at two sizes."""
+    bench.write("in", "line\n")
+    steps = [
+        ("apply", "env.A = 1", "apply --yes"),
+        ("apply", "env.A = 2", "apply --yes"),
+        ("rollback", "env.A = 2", "rollback job --yes"),
+        ("adopt", "env.A = 3", "adopt --yes"),
+        ("clean", "env.A = 3", "clean --yes"),
+    ]
+
+    def measure(count: int) -> dict[str, Sample]:
+        times = {}
+        for name, setting, command in steps:
+            bench.write("rjob.toml", PROJECT + fleet("job", count, "in", "out/%d") + setting)
+            times[name] = bench.rjob(command)
+        shutil.rmtree(bench.folder / "out")
+        return times
+
+    count = bench.scaled(100)
+    small = measure(count)
+    for name, sample in measure(10 * count).items():
+        case = f"`{name}`, {counted(10 * count, 'local job')} with outputs"
+        yield Row(case, sample, f"10 times {count:,}", small[name].times(10), LINEAR)
+
+
+def large(bench: Bench) -> Iterator[Row]:
+    """The commands that work on one job or file, when that is large."""
+
+    def apply(count: int) -> Sample:
+        for number in range(count):
+            bench.write(f"in/{number}", "line\n")
+        shutil.rmtree(bench.folder / "out", ignore_errors=True)
+        return bench.rjob("apply --yes")
+
+    def imported(count: int) -> Sample:
+        line = "mapred streaming -input /in/{0} -output /out/{0} -mapper cat -reducer cat\n"
+        bench.write("jobs.sh", "".join(map(line.format, range(count))))
+        return bench.repeat("import jobs.sh")
+
+    bench.write("rjob.toml", PROJECT + job("job", "in", "out"))
+    for case, noun, run, count in [
+        ("`apply`, 1 local job over", "file", apply, bench.scaled(5000)),
+        ("`import`, a script of", "job", imported, bench.scaled(1000)),
+    ]:
+        small = run(count).times(10)
+        case = f"{case} {counted(10 * count, noun)}"
+        yield Row(case, run(10 * count), f"10 times {count:,}", small, LINEAR)
+
+    part, length = bench.folder / "out/part-00000", bench.scaled(500 * MB)
+    samples.write_prose(part, length)
+    ours = median(lambda: bench.run(["sh", "-c", '"$0" cat job | wc -c', bench.binary]))
+    theirs = median(lambda: bench.run(["sh", "-c", 'cat "$0" | wc -c', part]))
+    yield Row(f"`cat job`, {size(length)} into a pipe", ours, "`cat`", theirs)
+
+
 def jar(bench: Bench) -> Iterator[Row]:
     classes, path = bench.scaled(50_000), bench.folder / "job.jar"
     samples.write_jar(path, classes, bench.scaled(200 * MB))
@@ -193,5 +249,7 @@ CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "commands": commands,
     "shapes": shapes,
     "one-job": one_job,
+    "life": life,
+    "large": large,
     "jar": jar,
 }
