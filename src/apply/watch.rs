@@ -70,15 +70,16 @@ impl Watch<'_> {
         record: &Record,
         own: Option<OwnRun<'_>>,
     ) -> Result<Option<Verdict>, Diagnostics> {
+        let was_refused = own.is_some_and(|own| own.start.is_none());
         if own.is_none() || matches!(run.handle.runner, Runner::Yarn { .. }) {
             return match own.and_then(|own| own.start) {
                 Some(Start::Begun) if self.options.no_wait => Ok(None),
-                Some(_) => self.poll(run, record, own, true).await,
-                None => self.poll(run, record, own, !self.options.no_wait).await,
+                Some(_) => self.poll(run, record, was_refused, true).await,
+                None => self.poll(run, record, was_refused, !self.options.no_wait).await,
             };
         }
         // A process of this command's own cannot go on without it.
-        let verdict = self.poll(run, record, own, true).await?;
+        let verdict = self.poll(run, record, was_refused, true).await?;
         if verdict.is_none() {
             self.workspace.engine.kill(run).await?;
         }
@@ -93,12 +94,10 @@ impl Watch<'_> {
         &self,
         run: Run<'_>,
         record: &Record,
-        own: Option<OwnRun<'_>>,
+        was_refused: bool,
         stays: bool,
     ) -> Result<Option<Verdict>, Diagnostics> {
         let engine = &self.workspace.engine;
-        let was_refused = own.is_some_and(|own| own.start.is_none());
-        let is_withdrawn = matches!(own, Some(OwnRun { start: Some(Start::Withdrawn(_)), .. }));
         let timeout = self.workspace.project.jobs[self.index].timeout;
         let (mut unknown_since, mut is_revoked, mut shown) = (None, false, None);
         let watched_since = Instant::now();
@@ -106,15 +105,12 @@ impl Watch<'_> {
             let pause = match engine.state(run).await? {
                 RunState::Succeeded => break Verdict::success(),
                 RunState::Failed(reason) => break Verdict::new(Ending::Failed, reason),
-                RunState::Killed if is_withdrawn => {
-                    break Verdict::new(Ending::Abandoned, "rjob took it back as it started");
-                }
                 RunState::Killed => break Verdict::new(Ending::Killed, "it was killed"),
                 RunState::Ended | RunState::Unknown if self.has_marker(run).await? => {
                     break Verdict::success();
                 }
                 RunState::Ended => {
-                    break Verdict::new(Ending::Abandoned, "its process ended before it was done");
+                    break Verdict::new(Ending::Abandoned, "it ended before it was done");
                 }
                 RunState::Unknown if is_revoked => {
                     break Verdict::new(

@@ -15,7 +15,7 @@ pub enum RunState {
     Failed(String),
     /// Someone stopped it.
     Killed,
-    /// Its process is gone, and only its marker tells how it ended.
+    /// Its process is gone or it was withdrawn, and only its marker tells how it ended.
     Ended,
     /// The ResourceManager does not know it: it is not submitted yet, or is forgotten.
     Unknown,

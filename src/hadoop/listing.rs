@@ -78,10 +78,13 @@ pub async fn list_input(fs: &dyn ReadFs, glob: &Glob, recursive: bool) -> FsResu
     Ok(Listing { entries, folders: folders.collect() })
 }
 
-/// Whether a glob matches anything, be its name hidden. A path without wildcards costs one call.
+/// Whether a glob matches anything. A hidden name counts only where the glob spells its start, as in
+/// `_SUCCESS` or `_S*`: `*` must not take `_temporary` for data. A path without wildcards costs one call.
 pub async fn exists(fs: &dyn ReadFs, glob: &Glob) -> FsResult<bool> {
     for segments in glob.alternatives() {
-        for matches in walk(fs, segments, |_| false).await?.matches.chunks(CONCURRENCY) {
+        let wants_hidden = segments.last().is_some_and(|last| is_hidden(last.prefix()));
+        let is_left_out = if wants_hidden { |_: &str| false } else { is_hidden };
+        for matches in walk(fs, segments, is_left_out).await?.matches.chunks(CONCURRENCY) {
             let statuses = in_order(matches.iter().map(|found| fs.status(found.path())).collect());
             if statuses.await?.iter().any(Option::is_some) {
                 return Ok(true);

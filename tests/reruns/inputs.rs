@@ -105,6 +105,7 @@ fn a_job_waits_for_each_name_in_braces_and_for_any_match_of_a_wildcard() {
     project.replace("rjob.toml", "\"in\"", "'raw/{eu,us}/*.{txt,csv}'");
     project.add("wait-for-input = true\nwait-for = ['flags/*/_SUCCESS', 'done/{a,b}/_S*']");
     project.write("raw/eu/1.txt", "one\n").write("flags/x/other", "").write("done/a/_SUCCESS", "");
+    project.write("raw/us/_unfinished.txt", "");
     for (awaited, file) in [
         ("flags/*/_SUCCESS", "flags/y/_SUCCESS"),
         ("done/b/_S*", "done/b/_SUCCESS"),

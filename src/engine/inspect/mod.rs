@@ -33,6 +33,9 @@ const KILL_PATIENCE: Duration = Duration::from_secs(120);
 /// How long a killed launcher's container can live on: its node hears of it at the next heartbeat.
 const CONTAINER_GRACE: Duration = Duration::from_millis(1500);
 
+/// What tells any command that an application was killed through no fault of its job's.
+pub(super) const WITHDRAWN: &str = "Withdrawn by rjob as it started";
+
 /// The tag of the jobs that a run's driver starts.
 pub fn child_tag(run_id: &str) -> String {
     format!("rjob-run:{}", run_id.to_lowercase())
@@ -78,6 +81,7 @@ impl Inspector {
                 RunState::Live(self.gauges.of_application(&poller.yarn, &app, is_launcher(run)))
             }
             Some(FinalStatus::Succeeded) => RunState::Succeeded,
+            Some(FinalStatus::Killed) if app.diagnostics.contains(WITHDRAWN) => RunState::Ended,
             Some(FinalStatus::Killed) => RunState::Killed,
             Some(_) => RunState::Failed(cause::headline(&app.diagnostics)),
         })
@@ -210,7 +214,7 @@ async fn children(yarn: &Yarn, run_id: &str) -> Result<Vec<Application>, Diagnos
 }
 
 async fn end(poller: &Poller, id: &str) -> Result<(), Diagnostic> {
-    poller.yarn.kill(id).await?;
+    poller.yarn.kill(id, "Killed by rjob").await?;
     let start = Instant::now();
     while poller.ask(id).await?.is_some_and(|app| app.outcome().is_none()) {
         if start.elapsed() > KILL_PATIENCE {

@@ -8,6 +8,7 @@ use tokio::time::{Instant, sleep};
 use super::room::Place;
 use super::staging::StagingFolder;
 use crate::diagnostic::Diagnostic;
+use crate::engine::inspect::WITHDRAWN;
 use crate::engine::{EngineResult, Prepared, Start};
 use crate::hadoop::yarn::{AppState, Submission, Yarn};
 
@@ -74,7 +75,7 @@ impl Prepared for Application {
             (start, _) => start,
         };
         if matches!(start, Start::Withdrawn(_)) {
-            self.yarn.kill(&self.submission.id).await.map_err(Diagnostic::from)?;
+            self.yarn.kill(&self.submission.id, WITHDRAWN).await.map_err(Diagnostic::from)?;
         }
         Ok(start)
     }

@@ -157,10 +157,10 @@ impl Yarn {
     }
 
     /// Asks for an application's end, and does not wait for it. One that has ended, or that is not
-    /// known, is no error.
-    pub async fn kill(&self, id: &str) -> Result<(), HttpError> {
+    /// known, is no error. `why` joins its diagnostics.
+    pub async fn kill(&self, id: &str, why: &str) -> Result<(), HttpError> {
         let mut request = Request::new(Method::PUT, format!("{}/state", app_path(id)));
-        request.json = Some(json!({ "state": "KILLED", "diagnostics": "Killed by rjob" }));
+        request.json = Some(json!({ "state": "KILLED", "diagnostics": why }));
         match self.resource_manager.send(&request).await {
             Err(error) if !is_not_found(&error) => Err(error),
             _ => Ok(()),
