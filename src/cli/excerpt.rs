@@ -31,8 +31,8 @@ impl Excerpt {
         let (source, range) = (span.source().text(), span.range());
         let from = source.floor_char_boundary(range.start.saturating_sub(MOST_QUOTED));
         let to = source.floor_char_boundary(range.start + MOST_QUOTED);
-        let before = source[from..range.start].rsplit('\n').next().unwrap_or_default();
-        let rest = source[range.start..to].lines().next().unwrap_or_default();
+        let before = source[from..range.start].rsplit(['\r', '\n']).next().unwrap_or_default();
+        let rest = source[range.start..to].split(['\r', '\n']).next().unwrap_or_default();
         let mut text = String::new();
         // The final space gives a span at the end of the line something to point at.
         for c in before.chars().chain(rest.chars()).chain([' ']) {

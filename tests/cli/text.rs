@@ -63,6 +63,8 @@ help: write `reducers`
 
 "#]]
     );
+    let with_lone_returns = finding_at("before = 1\r[jobs.a]\r  reducrs = 3\rafter = 2", "reducrs");
+    assert_eq!(findings::human(&with_lone_returns, false), findings::human(&found, false));
     assert_eq!(
         findings::github(&found, Path::new("/")),
         "::error file=jobs/a%2Cb.toml,line=3,col=3,title=unknown-key::\
