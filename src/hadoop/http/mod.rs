@@ -1,5 +1,6 @@
 //! Requests to Hadoop's web services: time-outs, retries, failover, authentication and redirects.
 
+mod base_url;
 mod client;
 mod credentials;
 mod failure;
@@ -8,11 +9,12 @@ mod service;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Method;
 
+pub(super) use self::base_url::base_url;
 pub(super) use self::client::{Client, Network, Payload};
 pub(super) use self::credentials::{Credentials, Kerberos};
 pub(super) use self::failure::{Failure, Retry};
 pub use self::service::Service;
-pub(super) use self::service::{Attempt, Kind, base_url};
+pub(super) use self::service::{Attempt, Kind};
 use crate::diagnostic::Diagnostic;
 
 /// A request that got no usable answer. Its text is free of credentials.
