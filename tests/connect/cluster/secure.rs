@@ -28,6 +28,7 @@ fn all(cluster: &Cluster) {
     assert_no_credentials("apply's log", &applied.stderr);
     assert!(applied.stderr.contains(" -> 401"), "no cookie expired");
     workload::check_driver(&by_keytab);
+    a_driver_on_the_client_logs_in_from_the_keytab(cluster);
     a_job_runs_by_tokens_alone_through_a_failover(cluster);
 }
 
@@ -141,6 +142,17 @@ fn jobs_run_by_ticket_and_leak_nothing(cluster: &Cluster) {
         let text = String::from_utf8_lossy(&std::fs::read(file.path()).unwrap()).into_owned();
         assert_no_credentials(&file.path().display().to_string(), &text);
     }
+}
+
+fn a_driver_on_the_client_logs_in_from_the_keytab(cluster: &Cluster) {
+    let keytab = cluster.dir.join("analyst.keytab");
+    let login = format!("keytab = {keytab:?}\nuser = 'analyst@RJOB.TEST'\n");
+    let project = project(cluster, &(by_site_files(cluster) + &login))
+        .with_java(cluster)
+        .with_env("HADOOP_OPTS", &cluster.variables["HADOOP_OPTS"]);
+    project.replace("rjob.toml", "\"10\"]", "\"0\"]\ndriver.run-on = 'client'");
+    project.rjob("apply --yes driver").success();
+    workload::check_driver(&project);
 }
 
 fn a_job_runs_by_tokens_alone_through_a_failover(cluster: &Cluster) {
