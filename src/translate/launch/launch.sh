@@ -48,8 +48,13 @@ write_configuration() (
 )
 
 # Prints the id and final status of each job that the driver started on the cluster, oldest first.
-cluster_jobs() {
-  "$rjob_java" -Xmx128m -XX:TieredStopAtLevel=1 -Dhadoop.root.logger=WARN,console \
+# It gets the site's system properties, such as where krb5.conf is, but no heap sizes or agents.
+cluster_jobs() (
+  set -f --
+  for option in ${HADOOP_OPTS:-} ${HADOOP_CLIENT_OPTS:-}; do
+    case $option in -D*) set -- "$@" "$option" ;; esac
+  done
+  "$rjob_java" "$@" -Xmx128m -XX:TieredStopAtLevel=1 -Dhadoop.root.logger=WARN,console \
     -cp "$rjob_home/conf:$rjob_hadoop_classpath" org.apache.hadoop.yarn.client.cli.ApplicationCLI \
     application -list -appStates ALL -appTags "$rjob_child_tag" >"$rjob_home/jobs" 2>"$rjob_home/jobs.stderr" || {
     cat "$rjob_home/jobs.stderr" >&2
@@ -60,7 +65,7 @@ cluster_jobs() {
     /^ *application_[0-9_]+\t/ { id = $1 }
     id && NF > 2 && $(NF - 1) ~ /%$/ { line = id "_" $(NF - 2); gsub(/ /, "", line); print line }
   ' "$rjob_home/jobs" | sort -t _ -k 2,2n -k 3,3n | sed 's/_\([A-Z]*\)$/ \1/'
-}
+)
 
 # The same for the last job in Hadoop's local runner, which logs a failed job's id alone on a line.
 # A job there ends with the JVM, so one that the driver did not wait for is cut short.
