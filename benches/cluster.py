@@ -95,7 +95,10 @@ class Cluster:
     def held(self) -> Iterator[None]:
         """Fills the queue's share for application masters with sleepers, so that submitted jobs wait
         and take no processor time from the client that is being timed."""
-        total = self.yarn("GET", "metrics")["clusterMetrics"]["totalMB"]
+        # A master that lingers would leave a gap when it ends, through which jobs would start.
+        while (metrics := self.yarn("GET", "metrics")["clusterMetrics"])["allocatedMB"]:
+            time.sleep(0.5)
+        total = metrics["totalMB"]
         with self.tidied():
             for memory in [4096] * (total // 4096) + [1536] * 2:
                 sleeper = {
@@ -108,6 +111,8 @@ class Cluster:
                 self.yarn("POST", "apps", body=sleeper)
             time.sleep(2)
             yield
+            if any(app["applicationType"] == "MAPREDUCE" for app in self.applications("RUNNING")):
+                raise CaseError("a job started while submissions were timed")
 
     def warm(self, order: str, count: int = 1, threads: int = 1) -> Sample:
         """Gives an order to WarmClient.java, which is started on first use."""

@@ -216,7 +216,7 @@ def large(bench: Bench) -> Iterator[Row]:
     bench.write("rjob.toml", PROJECT + job("job", "in", "out"))
     for case, noun, run, count in [
         ("`apply`, 1 local job over", "file", apply, bench.scaled(5000)),
-        ("`import`, a script of", "job", imported, bench.scaled(1000)),
+        ("`import`, a script of", "job", imported, bench.scaled(500)),
     ]:
         small = run(count).times(10)
         case = f"{case} {counted(10 * count, noun)}"

@@ -100,7 +100,9 @@ def overhead(bench: Bench, cluster: Cluster) -> Iterator[Row]:
     def hadoop() -> Sample:
         return less_the_application(mapred_streaming(bench, cluster, source))
 
-    ours, theirs = (median(run, least_runs=2) for run in (apply, hadoop))
+    # The first job on a cluster also pays for starting the history server's web service.
+    apply()
+    ours, theirs = (median(run, least_runs=3) for run in (apply, hadoop))
     yield Row("Run 1 job: time beyond the application's own", ours, COLD, theirs, 3, MOST_BYTES)
 
 
