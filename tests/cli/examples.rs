@@ -6,8 +6,17 @@ use crate::help::assert_parses;
 use crate::support::{Outcome, Sandbox};
 use crate::{on_a_terminal, shell_line};
 
-/// Lines that need a history server or Java, and are only parsed here.
-const NEEDS_HADOOP: [&str; 2] = ["job_1700000000000_0042 ", "--output rejects"];
+/// Importing a past run needs a history server, so a cluster test of `import` runs that.
+const PAST_RUN: &str = "job_1700000000000_0042 ";
+
+/// A job with named outputs, which only a driver can have.
+const SPLIT: &str = r#"project = "docs"
+
+[jobs.split]
+jar = "split.jar"
+output = { good = "good", rejects = "rejects" }
+driver.args = ["{{ output.good }}", "{{ output.rejects }}"]
+"#;
 
 /// The jobs and target that the examples name.
 const MANIFEST: &str = r#"project = "docs"
@@ -69,7 +78,8 @@ fn before_rjob(project: &Sandbox) -> Sandbox {
 
 #[test]
 fn the_commands_in_the_docs_run() {
-    let project = project();
+    let (project, split) = (project(), Sandbox::with_manifest(SPLIT));
+    split.write("rejects/part-00000", "bad record\n");
     let mut ran = 0;
     let blocks = pages().into_iter().flat_map(|page| blocks(&page));
     for (_, block) in blocks.filter(|(language, _)| language == "sh") {
@@ -77,8 +87,9 @@ fn the_commands_in_the_docs_run() {
         let fresh = starts_afresh.then(|| before_rjob(&project));
         for line in block.lines().filter(|line| line.starts_with("rjob ")) {
             assert_parses(line);
-            if !NEEDS_HADOOP.iter().any(|words| line.contains(words)) {
-                on_a_terminal(fresh.as_ref().unwrap_or(&project), &line[5..], "y\n").success();
+            if !line.contains(PAST_RUN) {
+                let usual = if line.starts_with("rjob cat split") { &split } else { &project };
+                on_a_terminal(fresh.as_ref().unwrap_or(usual), &line[5..], "y\n").success();
                 ran += 1;
             }
         }
