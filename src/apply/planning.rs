@@ -160,8 +160,11 @@ impl Workspace {
         });
         let subjects: Vec<_> = subjects.collect();
         let mut findings = check::check(&subjects);
-        for at in check::distinct(&subjects) {
-            findings.extend(self.check_machine(&subjects[at], &snapshot[&selected[at]]).await);
+        // Grouping is a second pass over all jobs, which most plans can do without.
+        if subjects.iter().any(|subject| subject.runs && subject.runs_here()) {
+            for at in check::distinct(&subjects) {
+                findings.extend(self.check_machine(&subjects[at], &snapshot[&selected[at]]).await);
+            }
         }
         Ok(findings)
     }

@@ -84,7 +84,11 @@ pub async fn exists(fs: &dyn ReadFs, glob: &Glob) -> FsResult<bool> {
     for segments in glob.alternatives() {
         let wants_hidden = segments.last().is_some_and(|last| is_hidden(last.prefix()));
         let is_left_out = if wants_hidden { |_: &str| false } else { is_hidden };
-        for matches in walk(fs, segments, is_left_out).await?.matches.chunks(CONCURRENCY) {
+        let matches = walk(fs, segments, is_left_out).await?.matches;
+        if matches.iter().any(|found| matches!(found, Match::File(_))) {
+            return Ok(true);
+        }
+        for matches in matches.chunks(CONCURRENCY) {
             let statuses = in_order(matches.iter().map(|found| fs.status(found.path())).collect());
             if statuses.await?.iter().any(Option::is_some) {
                 return Ok(true);
